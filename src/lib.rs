@@ -1,0 +1,12 @@
+//! Face recognition for the Kinect v1. `docs/architecture.md` maps the modules; each uses only
+//! those declared before it here.
+
+pub mod frame;
+
+pub mod face;
+
+pub mod features;
+
+pub mod matching;
+
+pub mod pipeline;

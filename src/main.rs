@@ -1,0 +1,3 @@
+//! The `depthgate` command.
+
+fn main() {}

@@ -1,0 +1,37 @@
+//! What the tests share.
+
+use std::path::{Path, PathBuf};
+
+/// A folder of real data, such as `kiosk`, from `DEPTHGATE_TEST_DATA` or `../shared/data`.
+///
+/// Without it the caller returns early, having said so; in CI that is a failure.
+pub fn real_data(name: &str) -> Option<PathBuf> {
+    let root = std::env::var_os("DEPTHGATE_TEST_DATA").map_or_else(
+        || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data"),
+        PathBuf::from,
+    );
+    let folder = root.join(name);
+    if folder.is_dir() {
+        Some(folder)
+    } else {
+        skip(&format!("{} is missing", folder.display()))
+    }
+}
+
+/// Reports that the running test cannot run, or fails it in CI.
+pub fn skip<T>(why: &str) -> Option<T> {
+    use std::io::Write;
+    assert!(
+        std::env::var_os("CI").is_none(),
+        "CI may not skip a test: {why}"
+    );
+    let thread = std::thread::current();
+    // Written to the handle, because the harness hides what `eprintln!` prints in a passing test.
+    writeln!(
+        std::io::stderr(),
+        "SKIPPED {}: {why}",
+        thread.name().unwrap_or("a test")
+    )
+    .unwrap();
+    None
+}
