@@ -1,0 +1,35 @@
+# `demo` and `test` use cargo's dev profile, which is optimised, so that one build serves both.
+
+# Every Debian package that building, running and testing need.
+PACKAGES := build-essential pkg-config clang libclang-dev libopencv-dev opencv-data libfreenect-dev
+
+# Set by .ci/run, for its linters.
+EXTRA_PACKAGES :=
+
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300
+INSTALLED = $(shell dpkg-query --show --showformat='$${Package}:$${db:Status-Status} ' \
+	$(PACKAGES) $(EXTRA_PACKAGES) 2>/dev/null)
+MISSING = $(filter-out $(patsubst %:installed,%,$(INSTALLED)),$(PACKAGES) $(EXTRA_PACKAGES))
+
+.PHONY: help demo test build deps
+
+help:
+	@echo 'make demo    enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
+	@echo 'make test    run every test'
+	@echo 'make build   build target/release/depthgate'
+	@echo 'make deps    install the missing Debian packages, as each of the others does first'
+
+demo: deps
+	cargo run --locked -- demo $(ARGS)
+
+test: deps
+	cargo test --locked
+
+build: deps
+	cargo build --locked --release
+
+# Elsewhere than on Debian, install the equivalents and pass PACKAGES= to make.
+deps:
+	$(if $(MISSING),$(APT) update)
+	$(if $(MISSING),$(APT) install --yes --no-install-recommends $(MISSING),@:)
