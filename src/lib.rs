@@ -10,3 +10,5 @@ pub mod features;
 pub mod matching;
 
 pub mod pipeline;
+
+pub mod cli;

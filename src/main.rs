@@ -1,3 +1,5 @@
 //! The `depthgate` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    depthgate::cli::run().into()
+}
