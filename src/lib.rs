@@ -12,3 +12,5 @@ pub mod matching;
 pub mod pipeline;
 
 pub mod cli;
+
+pub mod api;

@@ -1,0 +1,3 @@
+//! The gRPC service, on the daemon's Unix socket.
+
+pub mod proto;
