@@ -3,8 +3,22 @@
 //! Images are indexed `[row, column]`. Camera space is in millimetres: x right, y down, z away
 //! from the lens. A pixel's centre lies at its whole-number coordinates.
 
+mod camera_file;
+mod capture;
+mod decode;
+mod error;
+mod folder;
 mod intrinsics;
+mod picture;
 mod rgbd;
+mod text;
 
+pub use camera_file::CameraFile;
+pub use capture::{EncodedCapture, read_capture, write_capture};
+pub use decode::decode_colour;
+pub use error::{CaptureError, Part};
+pub use folder::{PersonFolder, list_captures, list_people};
 pub use intrinsics::Intrinsics;
+pub use picture::{MAX_COLOUR_PIXELS, MAX_DEPTH_PIXELS, MAX_FILE_BYTES};
 pub use rgbd::{Colour, FilledDepth, Frame, FrameError, RawDepth, Region, luma};
+pub use text::read_text;

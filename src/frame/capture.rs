@@ -1,0 +1,136 @@
+//! A capture: a colour file, the depth file beside it, and the folder's `camera.json`.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::{fmt, fs};
+
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{EncodableLayout, ExtendedColorType, ImageEncoder};
+
+use super::decode::decode_frame;
+use super::folder::{depth_beside, folder_of, is_depth_name};
+use super::text::read_at_most;
+use super::{CameraFile, CaptureError, Frame, MAX_FILE_BYTES};
+
+/// A capture's files, not yet decoded: what a client uploads.
+#[derive(Clone, PartialEq)]
+pub struct EncodedCapture {
+    /// The colour file's bytes.
+    pub colour: Vec<u8>,
+    /// The depth file's bytes.
+    pub depth: Option<Vec<u8>>,
+    /// The camera that took them.
+    pub camera: CameraFile,
+}
+
+impl EncodedCapture {
+    /// Reads a colour file, with the depth file and `camera.json` beside it. Errors name the file.
+    pub fn read(colour_path: &Path) -> Result<Self, CaptureError> {
+        if colour_path.is_dir() {
+            return Err(CaptureError::Folder.at(colour_path));
+        }
+        if is_depth_name(colour_path) {
+            return Err(CaptureError::DepthFileGiven.at(colour_path));
+        }
+        let read = |path: &Path| read_at_most(path, MAX_FILE_BYTES).map_err(CaptureError::io(path));
+        let colour = read(colour_path)?;
+        let depth_path = depth_beside(colour_path).map_err(|no_depth| {
+            // A HEIC photo rarely has a depth file, and its format is the first thing to put right.
+            super::picture::Picture::open(super::Part::Colour, &colour)
+                .err()
+                .unwrap_or(no_depth)
+                .at(colour_path)
+        })?;
+        Ok(Self {
+            colour,
+            depth: Some(read(&depth_path)?),
+            camera: CameraFile::in_folder(folder_of(colour_path))?,
+        })
+    }
+
+    /// The upright frame. Sizes are checked before any pixels are allocated.
+    pub fn decode(&self) -> Result<Frame, CaptureError> {
+        let depth = self.depth.as_deref().ok_or(CaptureError::NoDepth)?;
+        decode_frame(&self.colour, depth, &self.camera)
+    }
+
+    /// Two PNGs that decode to exactly this frame.
+    pub fn encode(frame: &Frame) -> Self {
+        let (rows, columns) = frame.dim();
+        let png = |pixels: &[u8], kind| {
+            let mut file = Vec::new();
+            PngEncoder::new_with_quality(&mut file, CompressionType::Fast, FilterType::Up)
+                .write_image(pixels, columns as u32, rows as u32, kind)
+                .expect("a frame is not empty, and memory takes any write");
+            file
+        };
+        let colour = frame.colour().as_slice().expect("a frame is row-major");
+        let depth = frame.depth().0.as_slice().expect("a frame is row-major");
+        Self {
+            colour: png(colour.as_flattened(), ExtendedColorType::Rgb8),
+            depth: Some(png(depth.as_bytes(), ExtendedColorType::L16)),
+            camera: frame.intrinsics().into(),
+        }
+    }
+}
+
+/// Prints no bytes, so that a stray log line cannot hold a face.
+impl fmt::Debug for EncodedCapture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EncodedCapture").finish_non_exhaustive()
+    }
+}
+
+/// Reads and decodes the capture whose colour file is `colour_path`. Errors name the file.
+pub fn read_capture(colour_path: &Path) -> Result<Frame, CaptureError> {
+    EncodedCapture::read(colour_path)?
+        .decode()
+        .map_err(|error| error.at(colour_path))
+}
+
+/// Writes `NAME.png` at `colour_path` and `NAME.depth.png` beside it, readable by their owner only.
+///
+/// The folder is made if missing, and so is its `camera.json`. Nothing is overwritten, and a frame
+/// that the folder's `camera.json` does not describe is refused.
+pub fn write_capture(colour_path: &Path, frame: &Frame) -> Result<(), CaptureError> {
+    let folder = folder_of(colour_path);
+    fs::create_dir_all(folder).map_err(CaptureError::io(folder))?;
+    if colour_path.exists() {
+        return Err(CaptureError::io(colour_path)(
+            io::ErrorKind::AlreadyExists.into(),
+        ));
+    }
+    let capture = EncodedCapture::encode(frame);
+    let camera_path = folder.join(CameraFile::NAME);
+    if !camera_path.exists() {
+        let json = serde_json::to_string(&capture.camera).map_err(io::Error::from)?;
+        write_new(&camera_path, format!("{json}\n").as_bytes())?;
+    }
+    let (camera, (rows, columns)) = (CameraFile::in_folder(folder)?, frame.dim());
+    if camera.intrinsics(columns, rows) != frame.intrinsics()
+        || camera.depth_unit_mm.is_some_and(|unit| unit != 1.0)
+    {
+        let why = "it describes another camera than this frame's; use another folder";
+        return Err(CaptureError::Camera(why.to_owned()).at(&camera_path));
+    }
+    // Depth first: a folder is listed by its colour files, so an interruption leaves no half capture.
+    let depth = capture.depth.as_deref().ok_or(CaptureError::NoDepth)?;
+    write_new(&colour_path.with_extension("depth.png"), depth)?;
+    write_new(colour_path, &capture.colour)
+}
+
+fn write_new(path: &Path, bytes: &[u8]) -> Result<(), CaptureError> {
+    let mut file = OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(path)
+        .map_err(CaptureError::io(path))?;
+    file.write_all(bytes).map_err(|error| {
+        // The write's own error, such as a full disk, is the one to report.
+        let _ = fs::remove_file(path);
+        CaptureError::io(path)(error)
+    })
+}
