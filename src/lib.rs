@@ -11,6 +11,6 @@ pub mod matching;
 
 pub mod pipeline;
 
-pub mod cli;
-
 pub mod api;
+
+pub mod cli;

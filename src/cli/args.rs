@@ -1,11 +1,17 @@
 //! The commands, and the options that all of them share. Each command's own are in its module.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::{Args, Parser, Subcommand};
 
+use super::enroll::EnrollArgs;
+use super::galleries::GalleriesCommand;
+use super::import::ImportArgs;
 use super::output::Output;
+use super::people::PeopleCommand;
+use super::recognise::{IdentifyArgs, VerifyArgs};
 
 /// Face recognition for the Kinect v1.
 #[derive(Parser)]
@@ -21,7 +27,28 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Show the daemon's profile, people and camera
+    Status,
+    /// Enrol a person, or add samples to one, from captures or the live camera
+    Enroll(EnrollArgs),
+    /// Say who is in each capture, or in front of the camera
+    Identify(IdentifyArgs),
+    /// Say whether each capture, or the face at the camera, is one given person
+    Verify(VerifyArgs),
+    /// Enrol everyone in a folder
+    Import(ImportArgs),
+    /// List, show, change or erase people
+    People {
+        #[command(subcommand)]
+        command: Option<PeopleCommand>,
+    },
+    /// List, make or delete named sets of people
+    Galleries {
+        #[command(subcommand)]
+        command: Option<GalleriesCommand>,
+    },
+}
 
 /// Options accepted before or after any command.
 #[derive(Args)]
@@ -31,7 +58,7 @@ pub struct Global {
     #[arg(long, global = true, env = "DEPTHGATE_DATA_DIR", value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
     /// The gallery to use [default: default]
-    #[arg(long, global = true, value_name = "NAME")]
+    #[arg(long, global = true, value_name = "NAME", value_parser = not_blank)]
     pub gallery: Option<String>,
     /// Print one JSON object a line
     #[arg(long, global = true)]
@@ -49,5 +76,60 @@ impl Global {
         let default = || Some(dirs::data_dir()?.join("depthgate"));
         (self.data_dir.clone().or_else(default))
             .context("this user has no home folder: pass --data-dir or set DEPTHGATE_DATA_DIR")
+    }
+}
+
+/// Parses text that may not be left empty, as a script's unset variable would leave it.
+pub fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() {
+        return Err("it may not be blank");
+    }
+    Ok(text.to_owned())
+}
+
+/// Parses a time typed as a number of seconds.
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    duration(text.parse().unwrap_or(f64::NAN))
+}
+
+/// Checks a number of seconds.
+pub fn duration(seconds: f64) -> Result<Duration, &'static str> {
+    if !(0.1..=86_400.0).contains(&seconds) {
+        return Err("expected a number of seconds from 0.1 to 86400");
+    }
+    Ok(Duration::from_secs_f64(seconds))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_definition_is_consistent() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn shared_options_go_before_or_after_the_command() {
+        for line in [
+            "depthgate --json --gallery staff --data-dir d people list",
+            "depthgate people --json list --gallery staff --data-dir d",
+            "depthgate identify a.png --json --gallery staff b.png --data-dir d",
+        ] {
+            let global = Cli::try_parse_from(line.split(' ')).unwrap().global;
+            assert!(global.json);
+            assert_eq!(global.gallery.as_deref(), Some("staff"));
+            assert_eq!(global.data_dir().unwrap(), PathBuf::from("d"));
+        }
+    }
+
+    #[test]
+    fn a_time_is_a_sensible_number() {
+        assert_eq!(seconds("1.5"), Ok(Duration::from_millis(1500)));
+        for text in ["0", "-1", "nan", "inf", "1e30", "5s", ""] {
+            assert!(seconds(text).is_err(), "{text}");
+        }
     }
 }

@@ -1,13 +1,23 @@
 //! The command line. Every command that touches people does so through the daemon's gRPC service.
 
 mod args;
+mod client;
+mod enroll;
+mod galleries;
+mod import;
 mod output;
+mod people;
+mod recognise;
+mod status;
+mod uploads;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use args::{Cli, Command};
+use galleries::GalleriesCommand;
+use people::PeopleCommand;
 
 /// How a command ended. Of several results, the greatest is the command's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +28,16 @@ pub enum Exit {
     Refused = 1,
     /// It could not be carried out.
     Error = 2,
+}
+
+impl Exit {
+    fn success_if(accepted: bool) -> Self {
+        if accepted {
+            Self::Success
+        } else {
+            Self::Refused
+        }
+    }
 }
 
 impl From<Exit> for ExitCode {
@@ -37,6 +57,27 @@ pub fn run() -> Exit {
 }
 
 fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
-    let _ = global;
-    match command {}
+    let global = &global;
+    match command {
+        Command::Status => call(status::run(global)),
+        Command::Enroll(args) => call(enroll::run(global, args)),
+        Command::Identify(args) => call(recognise::identify(global, args)),
+        Command::Verify(args) => call(recognise::verify(global, args)),
+        Command::Import(args) => call(import::run(global, args)),
+        Command::People { command } => {
+            call(people::run(global, command.unwrap_or(PeopleCommand::List)))
+        }
+        Command::Galleries { command } => call(galleries::run(
+            global,
+            command.unwrap_or(GalleriesCommand::List),
+        )),
+    }
+}
+
+/// Runs a client's command. It only waits, so one thread is enough, and starts soonest.
+fn call(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    runtime.block_on(command)
 }

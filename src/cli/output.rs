@@ -7,6 +7,8 @@ use std::io::{self, Write as _};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+use super::Exit;
+
 /// Whoever read standard output has stopped, as `head` does. Not worth a message.
 #[derive(Debug, thiserror::Error)]
 #[error("standard output was closed")]
@@ -27,6 +29,24 @@ impl Output {
         lines: impl IntoIterator<Item = L>,
     ) -> anyhow::Result<()> {
         self.object(value)?;
+        self.lines(lines)
+    }
+
+    /// Reports that one input of many failed: on standard error, and with `--json` as an object in
+    /// its place, where `key` names the input.
+    pub fn failure(self, key: &str, input: &str, error: &anyhow::Error) -> anyhow::Result<Exit> {
+        let message = format!("{error:#}");
+        if message.starts_with(&format!("{input}:")) {
+            report(error);
+        } else {
+            note(format_args!("error: {input}: {message}"));
+        }
+        self.object(&serde_json::json!({ key: input, "error": message }))?;
+        Ok(Exit::Error)
+    }
+
+    /// Prints lines for people; nothing with `--json`.
+    pub fn lines<L: Display>(self, lines: impl IntoIterator<Item = L>) -> anyhow::Result<()> {
         lines.into_iter().try_for_each(|line| self.text(line))
     }
 
@@ -89,6 +109,15 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec
         padded.collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(line).collect()
+}
+
+/// A table of labels and their values.
+pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> Vec<String> {
+    table(
+        fields
+            .into_iter()
+            .map(|(label, value)| [label.to_owned(), value]),
+    )
 }
 
 /// "1 sample", "2 samples".

@@ -1,5 +1,7 @@
 //! What the tests share.
 
+pub mod daemon;
+
 use std::path::{Path, PathBuf};
 
 /// A folder of real data, such as `kiosk`, from `DEPTHGATE_TEST_DATA` or `../shared/data`.

@@ -1,0 +1,149 @@
+//! Calling the daemon.
+
+use std::collections::VecDeque;
+use std::error::Error;
+use std::io;
+use std::num::NonZero;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use tokio::task::JoinHandle;
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Code, Request, Response, Status, TimeoutExpired};
+
+use crate::api::proto::depthgate_client::DepthgateClient;
+
+/// One connection. Its clones share it.
+pub type Client = DepthgateClient<Channel>;
+
+/// A daemon that leaves a ping unanswered for this long is frozen, and its calls fail.
+const PING_PATIENCE: Duration = Duration::from_secs(20);
+
+/// Connects to the daemon that serves `data_dir`.
+pub async fn connect(data_dir: &Path) -> anyhow::Result<Client> {
+    let socket = data_dir.join("depthgate.sock");
+    let socket = socket
+        .to_str()
+        .context("the data directory's path is not UTF-8")?;
+    let channel = Endpoint::from_shared(format!("unix://{socket}"))?
+        .http2_keep_alive_interval(PING_PATIENCE)
+        .keep_alive_timeout(PING_PATIENCE)
+        .connect()
+        .await
+        .map_err(|error| explain_unreachable(error.into(), socket))?;
+    Ok(Client::new(channel).max_decoding_message_size(usize::MAX))
+}
+
+fn explain_unreachable(error: anyhow::Error, socket: &str) -> anyhow::Error {
+    let cause = error.root_cause();
+    match cause.downcast_ref().map(io::Error::kind) {
+        Some(io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => anyhow!(
+            "the daemon is not running at {socket}. Start it with `depthgate serve`, or name \
+             its folder with --data-dir"
+        ),
+        Some(io::ErrorKind::PermissionDenied) => {
+            anyhow!("permission denied on {socket}. Run this as the daemon's user")
+        }
+        _ => anyhow!("cannot connect to {socket}: {cause}"),
+    }
+}
+
+/// A call that failed, in the daemon's words where it gave any.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", describe(.0))]
+pub struct CallError(pub Status);
+
+fn describe(status: &Status) -> String {
+    // A status that the daemon sent has no source; one made here wraps the transport's error.
+    match (status.source(), status.code()) {
+        (_, Code::Cancelled) if status.message() == TimeoutExpired(()).to_string() => {
+            "the daemon did not answer in time. Give it longer with --timeout".to_owned()
+        }
+        (Some(_), _) => format!(
+            "the connection to the daemon was lost ({}). Check `depthgate status` and its log",
+            status.message()
+        ),
+        (None, _) => status.message().to_owned(),
+    }
+}
+
+/// The message of a reply.
+pub fn reply<T>(result: Result<Response<T>, Status>) -> Result<T, CallError> {
+    result.map(Response::into_inner).map_err(CallError)
+}
+
+/// Whether an error is about one input alone, so that the others are still worth sending.
+pub fn is_about_one_input(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_none_or(|CallError(status)| {
+        status.source().is_none() && !matches!(status.code(), Code::NotFound | Code::Unavailable)
+    })
+}
+
+/// A request that the daemon must answer within `timeout`, or else within its own default.
+pub fn within<T>(timeout: Option<Duration>, message: T) -> Request<T> {
+    let mut request = Request::new(message);
+    if let Some(timeout) = timeout {
+        request.set_timeout(timeout);
+    }
+    request
+}
+
+/// The word that scripts see for an enum value: `no_face` for `OUTCOME_NO_FACE`.
+pub fn word(proto_name: &str) -> String {
+    let (_prefix, name) = proto_name.split_once('_').unwrap_or_default();
+    name.to_ascii_lowercase()
+}
+
+/// Runs jobs a few at a time, enough to keep every core of the daemon busy while memory stays
+/// flat, and yields their results in order.
+pub struct InOrder<I, T> {
+    waiting: I,
+    running: VecDeque<JoinHandle<T>>,
+    width: usize,
+}
+
+impl<I, T> InOrder<I, T>
+where
+    I: Iterator<Item: Future<Output = T> + Send + 'static>,
+    T: Send + 'static,
+{
+    /// Starts nothing until the first result is asked for.
+    pub fn new(jobs: I) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self {
+            waiting: jobs,
+            running: VecDeque::new(),
+            width: (2 * cores + 2).min(32),
+        }
+    }
+
+    /// The next job's result; `None` after the last.
+    pub async fn next(&mut self) -> Option<T> {
+        let room = self.width - self.running.len();
+        self.running
+            .extend(self.waiting.by_ref().take(room).map(tokio::spawn));
+        let result = self.running.pop_front()?.await;
+        Some(result.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn jobs_overlap_and_results_keep_their_order() {
+        let start = tokio::time::Instant::now();
+        let mut results = InOrder::new((0..100).map(|i| async move {
+            tokio::time::sleep(Duration::from_secs(100 - i)).await;
+            i
+        }));
+        for i in 0..100 {
+            assert_eq!(results.next().await, Some(i));
+        }
+        assert_eq!(results.next().await, None);
+        let one_at_a_time = Duration::from_secs((1..=100).sum());
+        assert!(start.elapsed() < one_at_a_time / 2);
+    }
+}

@@ -1,0 +1,76 @@
+//! `import`: a folder of people, each enrolled on their own.
+
+use std::path::PathBuf;
+
+use anyhow::{anyhow, ensure};
+use clap::Args;
+
+use super::args::{Global, not_blank};
+use super::client::{InOrder, connect, is_about_one_input};
+use super::output::{self, count};
+use super::{Exit, enroll, uploads};
+use crate::api::proto::Enrollee;
+use crate::frame::{PersonFolder, list_people};
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// A folder laid out as DIR/PERSON/captures
+    dir: PathBuf,
+    /// How these people agreed to be enrolled, such as "signed forms, March"
+    #[arg(long, value_name = "TEXT", value_parser = not_blank)]
+    consent: String,
+}
+
+pub async fn run(global: &Global, args: ImportArgs) -> anyhow::Result<Exit> {
+    let out = global.output();
+    let people = list_people(&args.dir)?;
+    let everyone = people.len();
+    ensure!(
+        everyone > 0,
+        "{} has no folders in it. Lay it out as DIR/PERSON/captures, or use `depthgate enroll` \
+         for one person",
+        args.dir.display()
+    );
+    let client = connect(&global.data_dir()?).await?;
+
+    let bar = output::progress_bar("People", everyone);
+    let mut results = InOrder::new(people.into_iter().map(|PersonFolder { name, captures }| {
+        let client = client.clone();
+        let enrollee = Enrollee {
+            person: name.clone(),
+            name: String::new(),
+            consent: args.consent.clone(),
+            galleries: global.gallery.iter().cloned().collect(),
+        };
+        async move {
+            if captures.is_empty() {
+                return (name, Err(anyhow!(uploads::NO_CAPTURES)));
+            }
+            (name, enroll::upload(client, enrollee, captures, None).await)
+        }
+    }));
+    let (mut exit, mut left_out) = (Exit::Success, Vec::new());
+    while let Some((person, result)) = results.next().await {
+        let ended = bar.suspend(|| match result {
+            Ok(response) => enroll::print(out, &person, &response),
+            Err(error) if is_about_one_input(&error) => out.failure("person", &person, &error),
+            Err(error) => Err(error.context(format!("the import stopped at \"{person}\""))),
+        })?;
+        if ended != Exit::Success {
+            left_out.push(person);
+        }
+        exit = exit.max(ended);
+        bar.inc(1);
+    }
+    drop(bar);
+
+    let (enrolled, of) = (
+        everyone - left_out.len(),
+        count(everyone, "person", "people"),
+    );
+    out.text(format_args!("Enrolled {enrolled} of {of}."))?;
+    if !left_out.is_empty() {
+        out.text(format_args!("Not enrolled: {}", left_out.join(", ")))?;
+    }
+    Ok(exit)
+}
