@@ -1,5 +1,14 @@
 //! Descriptors of a face: pure functions of images.
 
+mod entropy;
+mod hog;
+mod rise;
+mod saliency;
+mod separable;
 mod template;
 
+pub use entropy::entropy_map;
+pub use hog::{Hog, hog};
+pub use rise::{RiseConfig, RiseMaps, rise};
+pub use saliency::saliency;
 pub use template::Template;

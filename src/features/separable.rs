@@ -1,0 +1,83 @@
+//! Linear filters along one axis, from which saliency builds its pyramids and Gabor filters.
+
+use ndarray::Array2;
+
+/// For each output row, the input rows that it sums and their weights.
+///
+/// Working on whole rows lets the compiler vectorise; the other axis is reached by transposing.
+pub(super) struct Filter(Vec<Vec<(usize, f32)>>);
+
+impl Filter {
+    /// Linear interpolation from `from` rows to `to`, widened against aliasing when it shrinks.
+    /// Halving gives the binomial kernel 1, 3, 3, 1.
+    pub fn resample(from: usize, to: usize) -> Self {
+        let step = from as f32 / to as f32;
+        let reach = step.max(1.0);
+        let taps = |row: usize| {
+            let centre = (row as f32 + 0.5) * step - 0.5;
+            let last = ((centre + reach) as usize).min(from - 1);
+            let mut taps: Vec<_> = ((centre - reach) as usize..=last)
+                .map(|source| (source, reach - (source as f32 - centre).abs()))
+                .filter(|&(_, weight)| weight > 0.0)
+                .collect();
+            let total: f32 = taps.iter().map(|(_, weight)| weight).sum();
+            taps.iter_mut().for_each(|(_, weight)| *weight /= total);
+            taps
+        };
+        Self((0..to).map(taps).collect())
+    }
+
+    /// Correlation of `rows` rows with a centred kernel, repeating the first and last row.
+    pub fn kernel(rows: usize, kernel: &[f32]) -> Self {
+        let taps = |row: usize| {
+            let source = |tap: usize| (row + tap).saturating_sub(kernel.len() / 2).min(rows - 1);
+            (0..).map(source).zip(kernel.iter().copied()).collect()
+        };
+        Self((0..rows).map(taps).collect())
+    }
+
+    /// Filters down the columns of a row-major image.
+    pub fn down(&self, image: &Array2<f32>) -> Array2<f32> {
+        let (columns, source) = (image.ncols(), pixels(image));
+        let mut output = vec![0.0; self.0.len() * columns];
+        for (sums, taps) in output.chunks_exact_mut(columns).zip(&self.0) {
+            for &(row, weight) in taps {
+                for (sum, value) in sums.iter_mut().zip(&source[row * columns..]) {
+                    *sum += weight * value;
+                }
+            }
+        }
+        Array2::from_shape_vec((self.0.len(), columns), output).expect("one value a pixel")
+    }
+
+    /// Filters along the rows of a row-major image.
+    pub fn across(&self, image: &Array2<f32>) -> Array2<f32> {
+        transposed(&self.down(&transposed(image)))
+    }
+
+    /// Filters a square image along both axes.
+    pub fn both(&self, image: &Array2<f32>) -> Array2<f32> {
+        self.down(&self.across(image))
+    }
+}
+
+/// A row-major image at another size.
+pub(super) fn resized(image: &Array2<f32>, (rows, columns): (usize, usize)) -> Array2<f32> {
+    Filter::resample(image.ncols(), columns)
+        .across(&Filter::resample(image.nrows(), rows).down(image))
+}
+
+/// The transpose of a row-major image, itself row-major.
+pub(super) fn transposed(image: &Array2<f32>) -> Array2<f32> {
+    let (rows, columns) = image.dim();
+    let mut output = Vec::with_capacity(image.len());
+    for x in 0..columns {
+        output.extend(pixels(image).chunks_exact(columns).map(|row| row[x]));
+    }
+    Array2::from_shape_vec((columns, rows), output).expect("one value a pixel")
+}
+
+/// The values of a row-major image.
+pub(super) fn pixels(image: &Array2<f32>) -> &[f32] {
+    image.as_slice().expect("the image is row-major")
+}
