@@ -3,6 +3,8 @@
 
 pub mod frame;
 
+pub mod simulator;
+
 pub mod face;
 
 pub mod features;
