@@ -5,6 +5,8 @@ pub mod frame;
 
 pub mod simulator;
 
+pub mod camera;
+
 pub mod face;
 
 pub mod features;

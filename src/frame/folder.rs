@@ -65,7 +65,7 @@ pub(super) fn is_depth_name(path: &Path) -> bool {
 }
 
 /// The one depth file that belongs to a colour file.
-pub(super) fn depth_beside(colour_path: &Path) -> Result<PathBuf, CaptureError> {
+pub fn depth_beside(colour_path: &Path) -> Result<PathBuf, CaptureError> {
     let mut found: Vec<PathBuf> = DEPTH_EXTENSIONS
         .iter()
         .map(|extension| colour_path.with_extension(format!("depth.{extension}")))
