@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::kinect::Kinect;
 use super::replay::Replay;
 use super::shared::{Phase, Shared};
+use super::simulated::{Simulated, Stage};
 use super::source::Source;
 use super::{
     CameraConfig, CameraDown, CameraError, CameraState, CameraStatus, Led, Shot, SourceSpec,
@@ -17,6 +18,7 @@ use super::{
 /// A capture thread and its watchdog. Share it in an `Arc`; dropping it stops both.
 pub struct Camera {
     shared: Arc<Shared>,
+    stage: Option<Stage>,
 }
 
 impl Camera {
@@ -31,8 +33,9 @@ impl Camera {
     /// Like [`start`](Self::start), but a replay waits for [`release`](Self::release).
     pub fn start_held(config: CameraConfig) -> Result<Self, CameraError> {
         config.check()?;
-        let camera = Self {
+        let mut camera = Self {
             shared: Arc::new(Shared::new(config.source.kind())),
+            stage: None,
         };
         match &config.source {
             SourceSpec::None => {}
@@ -41,7 +44,10 @@ impl Camera {
                 let replay = Replay::new(folder)?;
                 camera.spawn(&config, |_| replay)?;
             }
-            SourceSpec::Simulated => return Err(CameraError::UnknownSource("simulated".into())),
+            SourceSpec::Simulated => {
+                let stage = camera.stage.insert(Stage::new()).clone();
+                camera.spawn(&config, |_| Simulated::new(stage))?;
+            }
         }
         Ok(camera)
     }
@@ -69,6 +75,11 @@ impl Camera {
     /// Lets a held replay play.
     pub fn release(&self) {
         self.shared.advance(Phase::Running);
+    }
+
+    /// The control over who stands before the camera, if it is simulated.
+    pub fn stage(&self) -> Option<Stage> {
+        self.stage.clone()
     }
 
     /// The camera's condition now.

@@ -10,7 +10,8 @@ const DEPTH_FOCAL: f32 = 575.8;
 /// How far the colour camera sits to the right of the infrared one.
 const BASELINE_MM: f32 = 25.0;
 /// Where the middle of the depth image falls, from the middle of the colour image, for a far point.
-const OFFSET_PX: (f32, f32) = (0.0, 30.0);
+/// Fitted by laying depth edges on colour edges in a recording of one Kinect.
+const OFFSET_PX: (f32, f32) = (1.0, 26.0);
 
 fn millimetres(raw: usize) -> f32 {
     let shift_cm = ((raw as f32 - 800.0) / 4.0 - 0.375) * 0.1042;
