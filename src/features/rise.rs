@@ -26,8 +26,8 @@ impl Default for RiseConfig {
                 block: 2,
                 bins: 9,
             },
-            depth_step_mm: 2.0,
-            grey_step: 4,
+            depth_step_mm: 4.0,
+            grey_step: 8,
         }
     }
 }

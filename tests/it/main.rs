@@ -1,4 +1,7 @@
 //! Integration tests, in one binary so that they link once.
 #![allow(clippy::unwrap_used)]
 
+mod features;
+mod fill;
+mod forest;
 mod support;

@@ -37,3 +37,13 @@ pub fn skip<T>(why: &str) -> Option<T> {
     .unwrap();
     None
 }
+
+/// Settings for a property test that tries the same `cases` on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
