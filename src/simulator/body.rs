@@ -24,7 +24,7 @@ const SHIRTS: [[f32; 3]; 10] = [
 
 /// The ear on the image's left if `side` is -1, or its right if 1.
 pub fn ear(shape: &Shape, side: f32, skin: Rgb) -> Mesh {
-    let centre = Point3::new(side * (shape.half_width(14.0) + 4.0), 14.0, 84.0);
+    let centre = Point3::new(side * (shape.half_width(14.0) + 5.5), 14.0, 80.0);
     let turn = Rotation3::from_euler_angles(0.0, side * shape.ear_flare, side * 0.12);
     let surface = |u: f32, v: f32| {
         let ((sin, cos), (ring, up)) = ((TAU * (u - 0.5)).sin_cos(), (PI * v).sin_cos());

@@ -7,7 +7,7 @@ use nalgebra::{Point3, Vector3};
 use super::curves::{bell, dome, grain, ramp, spline};
 use super::mesh::{Mesh, Rgb, Texel, Texture};
 use super::shape::{Shape, Spot};
-use super::traits::Traits;
+use super::traits::{Look, Traits};
 
 /// From darkest to fairest.
 const COLOURS: [[f32; 3]; 8] = [
@@ -49,16 +49,16 @@ pub struct Hair {
 }
 
 impl Hair {
-    /// `tone` is the skin's, from 0 for the fairest to 1 for the darkest.
-    pub fn new(traits: &mut Traits, masculine: bool, tone: f32) -> Self {
-        use Style::*;
+    pub fn new(traits: &mut Traits, look: Look) -> Self {
+use Style::*;
+let Look { masculine, tone, age, .. } = look;
         let style = traits.pick(if masculine {
             &[Balding, Cropped, Short, Short, Short, Curly]
         } else {
             &[Short, Curly, Bun, Bob, Long, Long]
         });
         let natural = Rgb::from(traits.pick(&COLOURS[..if tone < 0.45 { 8 } else { 3 }]));
-        let grey = traits.sometimes(0.16, 0.4, 1.0);
+        let grey = traits.sometimes(0.6, 0.5, 1.0) * ramp(0.5, 0.95, age);
         let parted = matches!(style, Short | Bob | Long);
         Self {
             colour: natural.lerp(&Rgb::new(190.0, 188.0, 186.0), grey),
@@ -89,10 +89,9 @@ impl Hair {
         let hairline = [
             (0.0, self.forehead),
             (36.0, self.forehead + 4.0 - self.temples),
-            (58.0, -42.0),
-            (72.0, -14.0),
-            (84.0, self.sideburn),
-            (100.0, -4.0),
+            (56.0, -42.0),
+            (68.0, -16.0),
+            (80.0, self.sideburn), (96.0, -4.0),
             (130.0, 52.0),
             (180.0, 72.0),
         ];
@@ -174,16 +173,16 @@ impl Hair {
 
     /// A solid with a crescent section, whose horns cover the ears.
     fn fall(&self, shape: &Shape, end_y: f32) -> Mesh {
-        let top_y = -92.0;
+        let top_y = -112.0;
         let height = |v: f32| top_y + (end_y - top_y) * (0.5 - 0.5 * (PI * v).cos());
         let surface = |u: f32, v: f32| {
             let (y, (sin, cos)) = (height(v), (TAU * (u - 0.5)).sin_cos());
             let closing =
-                dome((-10.0 - y) / (-10.0 - top_y)) * dome((y - end_y + 30.0) / 30.0).sqrt();
+                dome((-25.0 - y) / (-25.0 - top_y)) * dome((y - end_y + 30.0) / 30.0).sqrt();
             let wave = 2.5 * grain(self.pattern, sin.signum(), y / 35.0) * ramp(-30.0, 30.0, y);
-            let half_width = shape.half_width(0.0) + 10.0 + 0.8 * self.thickness + wave;
+            let half_width = shape.half_width(0.0) + 12.0 + 0.8 * self.thickness + wave;
             let z = 45.0 - 45.0 * cos - 85.0 * sin * sin;
-            Point3::new(half_width * sin * closing, y, 105.0 + z * closing)
+            Point3::new(half_width * sin * closing, y, 97.0 + z * closing)
         };
         let texture = Texture::paint(160, 32, |u, v| {
             let hair = self.strands(360.0 * u, height(v));

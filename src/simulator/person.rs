@@ -8,7 +8,7 @@ use super::mesh::{Mesh, Texture};
 use super::scene::Scene;
 use super::shape::Shape;
 use super::stance::Stance;
-use super::traits::Traits;
+use super::traits::{Look, Traits};
 use super::{body, room, sense};
 use crate::frame::Frame;
 
@@ -45,11 +45,10 @@ impl Person {
     /// The person with this seed.
     pub fn new(seed: u64) -> Self {
         let mut traits = Traits::new(seed);
-        let masculine = traits.chance(0.5);
-        let shape = Shape::new(&mut traits, masculine);
-        let tone = traits.between(0.0, 1.0);
-        let hair = Hair::new(&mut traits, masculine, tone);
-        let complexion = Complexion::new(&mut traits, masculine, tone, hair.colour);
+        let look = Look::new(&mut traits);
+let shape = Shape::new(&mut traits, look);
+let hair = Hair::new(&mut traits, look);
+let complexion = Complexion::new(&mut traits, look, hair.colour);
 
         let texture = Texture::paint(240, 256, |u, v| {
             let spot = shape.spot(u, v);
@@ -62,7 +61,7 @@ impl Person {
         let mut head = vec![Mesh::from_surface(97, 120, surface, texture)];
         head.extend([-1.0, 1.0].map(|side| body::ear(&shape, side, complexion.skin)));
         head.extend(hair.loose(&shape));
-        let torso = body::torso(&mut traits, masculine, complexion.skin);
+        let torso = body::torso(&mut traits, look.masculine, complexion.skin);
         Self { shape, head, torso }
     }
 

@@ -7,8 +7,8 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 use nalgebra::Point3;
 
-use super::curves::{bell, blob, dome, ramp, spline};
-use super::traits::Traits;
+use super::curves::{bell, blob, dome, grain, ramp, spline};
+use super::traits::{Look, Traits};
 
 const CROWN_Y: f32 = -108.0;
 const BRIDGE_Y: f32 = -4.0;
@@ -18,21 +18,24 @@ const MENTON_Y: f32 = 122.0;
 // The average head, by height.
 #[rustfmt::skip]
 const HALF_WIDTH: &[(f32, f32)] =
-    &[(-40.0, 73.0), (0.0, 72.0), (30.0, 71.0), (60.0, 68.0), (85.0, 60.0), (105.0, 48.0), (122.0, 36.0)];
+    &[(-40.0, 72.0), (0.0, 72.0), (30.0, 71.0), (60.0, 68.0), (85.0, 60.0), (105.0, 46.0), (122.0, 31.0)];
 #[rustfmt::skip]
 const FRONT_Z: &[(f32, f32)] =
-    &[(-108.0, -4.0), (-60.0, -8.0), (-28.0, -15.0), (0.0, -7.0), (20.0, -5.0), (45.0, -12.0), (70.0, -16.0), (95.0, -16.0), (122.0, -13.0)];
+    &[(-108.0, -4.0), (-60.0, -8.0), (-28.0, -15.0), (0.0, -7.0), (20.0, -5.0), (45.0, -12.0), (70.0, -17.5), (95.0, -18.0), (122.0, -16.0)];
 const WIDEST_Z: &[(f32, f32)] = &[(-40.0, 80.0), (20.0, 72.0), (80.0, 64.0), (122.0, 32.0)];
 const BACK_Z: &[(f32, f32)] = &[(-20.0, 180.0), (30.0, 165.0), (80.0, 125.0), (122.0, 60.0)];
 /// The exponent of a slice's front: 2 is an ellipse, and more is flatter.
 #[rustfmt::skip]
 const FLATNESS: &[(f32, f32)] =
-    &[(-60.0, 2.3), (-28.0, 2.3), (0.0, 2.9), (20.0, 3.4), (45.0, 2.7), (75.0, 2.0), (110.0, 1.8)];
+    &[(-60.0, 2.3), (-28.0, 2.3), (0.0, 2.7), (20.0, 3.4), (45.0, 2.5), (75.0, 1.8), (110.0, 1.7)];
 
 /// One person's measurements. Lengths are in millimetres; `_x` is from the midline.
 #[derive(Clone)]
 pub struct Shape {
-    width: f32,
+    pattern: u32,
+width: f32,
+jowl: f32,
+muzzle: f32,
     length: f32,
     jaw: f32,
     flatness: f32,
@@ -67,34 +70,39 @@ pub struct Spot {
 }
 
 impl Shape {
-    pub fn new(traits: &mut Traits, masculine: bool) -> Self {
-        let build = if masculine { 1.0 } else { -1.0 };
-        let length = traits.about(0.99 + 0.02 * build, 0.055);
-        let nose_y = traits.about(33.0, 4.0) * length;
-        Self {
-            width: traits.about(1.0 + 0.01 * build, 0.045),
-            length,
-            jaw: traits.about(0.03 * build, 0.1),
-            flatness: traits.about(1.0, 0.1),
-            forehead_slope: traits.about(0.02 * build, 0.07),
-            brow: traits.about(2.5 + build, 2.0),
-            socket: traits.about(7.5, 2.5),
-            cheekbone: traits.about(0.0, 2.5),
-            cheek: traits.about(0.0, 2.5),
-            bridge: traits.about(8.0, 2.5),
-            nose_height: traits.about(29.0 + build, 3.5),
-            nose_hump: traits.about(0.0, 2.0),
-            lips: traits.about(6.0, 2.0),
-            chin: traits.about(4.0, 3.0),
-            eye_x: traits.about(32.0, 3.5),
-            nose_y,
-            nose_x: traits.about(17.0 + build, 3.5),
-            mouth_y: 0.5 * nose_y + traits.about(50.5, 3.5) * length,
-            mouth_x: traits.about(26.0, 4.5),
-            smile: traits.between(0.3, 3.2),
-            upper_lip: traits.about(6.5 - 0.6 * build, 2.6),
-            lower_lip: traits.about(9.0 - 0.6 * build, 3.0),
-            ear_size: traits.about(1.0 + 0.05 * build, 0.12),
+    pub fn new(traits: &mut Traits, look: Look) -> Self {
+let Look { age, fullness, relief, roundness, .. } = look;
+let build = look.build();
+let length = traits.about(0.98 + 0.02 * build - 0.04 * roundness, 0.035);
+let nose_y = traits.about(33.0 + relief, 3.2) * length;
+let lips = 1.0 + 0.35 * fullness - 0.25 * (age - 0.4) - 0.08 * build;
+Self {
+pattern: traits.pattern(),
+width: traits.about(1.0 + 0.01 * build + 0.03 * roundness, 0.025),
+jowl: 0.045 * roundness,
+muzzle: traits.about(1.5 * fullness, 2.0),
+length,
+jaw: traits.about(0.05 * build + 0.03 * roundness, 0.08),
+flatness: traits.about(1.0 - 0.04 * relief, 0.07),
+forehead_slope: traits.about(0.03 * build, 0.09),
+brow: traits.about(2.8 + build + relief, 1.4),
+socket: traits.about(7.5 + 2.5 * relief, 1.5),
+cheekbone: traits.about(-1.0, 3.0),
+cheek: traits.about(2.0 * roundness - 0.5, 2.0),
+bridge: traits.about(9.0 + 3.0 * relief, 1.5),
+nose_height: traits.about(31.5 + build + 2.0 * relief, 2.2),
+nose_hump: traits.about(0.5, 2.0),
+lips: traits.about(6.0 * lips, 1.0),
+chin: traits.about(4.0, 3.5),
+eye_x: traits.about(32.0 - relief + 0.5 * roundness, 3.2),
+nose_y,
+nose_x: traits.about(18.5 + build + 2.8 * fullness, 1.8),
+mouth_y: 0.65 * nose_y + traits.about(45.0, 3.2) * length,
+mouth_x: traits.about(27.0 + fullness, 4.5),
+smile: traits.about(2.4, 1.8),
+upper_lip: traits.about(6.6, 1.8) * lips,
+lower_lip: traits.about(9.0, 2.0) * lips,
+ear_size: traits.about(1.0 + 0.05 * build, 0.12),
             ear_flare: traits.about(0.42, 0.2),
         }
     }
@@ -151,7 +159,7 @@ impl Shape {
             dome((-36.0 - y) / (-36.0 - CROWN_Y)) * dome((level - 108.0) / (MENTON_Y - 108.0));
         let widest = spline(WIDEST_Z, level);
         let front = spline(FRONT_Z, level) + self.forehead_slope * (-20.0 - y).max(0.0);
-        let jaw = 1.0 + self.jaw * ramp(30.0, 105.0, level);
+        let jaw = 1.0 + self.jaw * ramp(40.0, 110.0, level) + self.jowl * bell(level - 65.0, 35.0);
         Slice {
             y,
             half_width: spline(HALF_WIDTH, level) * self.width * jaw * closing,
@@ -171,7 +179,8 @@ impl Shape {
         let cheeks = self.cheekbone * blob((x - 46.0) / 16.0, (y - 22.0) / 16.0)
             + (self.cheek + 1.0) * blob((x - 38.0) / 17.0, (y - 54.0) / 22.0);
         let chin = self.chin * blob(x / 22.0, (y - self.chin_y()) / 12.0);
-        brow - socket + eyeball + cheeks + self.nose(x, y) + self.mouth(x, y) + chin
+        let own = 1.7 * grain(self.pattern, x / 24.0, y / 24.0) * ramp(0.0, 20.0, from_eye.hypot(y));
+own + brow - socket + eyeball + cheeks + self.nose(x, y) + self.mouth(x, y) + chin
     }
 
     fn nose(&self, x: f32, y: f32) -> f32 {
@@ -180,15 +189,15 @@ impl Shape {
             + (self.nose_height - self.bridge) * (0.5 * along + 0.5 * ramp(0.0, 1.0, along))
             + self.nose_hump * (PI * along).sin();
         let ends = ramp(-26.0, 0.0, y) * ramp(self.nose_y + 13.0, self.nose_y - 1.0, y);
-        let breadth = self.nose_x * (0.55 + 0.17 * along);
-        let wing = blob((x - self.nose_x + 4.5) / 5.0, (y - self.nose_y - 2.5) / 6.0);
-        ridge * ends * bell(x, breadth) + 4.0 * wing
+        let breadth = self.nose_x * (0.52 + 0.13 * along);
+        let wing = blob((x - self.nose_x + 5.5) / 5.0, (y - self.nose_y - 2.0) / 6.0);
+        ridge * ends * bell(x, breadth) + 5.0 * wing
     }
 
     fn mouth(&self, x: f32, y: f32) -> f32 {
         let along = x / self.mouth_x;
         let below = y - self.mouth_line(along);
-        let teeth = 6.0 * blob(x / 17.0, (below + 15.0) / 14.0);
+        let teeth = 8.0 * blob(x / 14.0, (below + 15.0) / 13.0) + self.muzzle * blob(x / 30.0, below / 22.0);
         let upper = 0.7 * bell(below + 0.7 * self.upper_lip, 0.7 * self.upper_lip);
         let lower = 0.8 * bell(below - 0.65 * self.lower_lip, 0.55 * self.lower_lip);
         teeth + self.lips * (upper + lower) * bell(along, 0.75)
