@@ -28,12 +28,12 @@ pub struct Complexion {
     blush: f32,
     freckles: f32,
     age: f32,
-smile_lines: f32,
-bags: f32,
-nostrils: f32,
-nose_shade: f32,
-/// The gap between the lips, where teeth show.
-parted: f32,
+    smile_lines: f32,
+    bags: f32,
+    nostrils: f32,
+    nose_shade: f32,
+    /// The gap between the lips, where teeth show.
+    parted: f32,
     lips: Rgb,
     /// Centre and radius.
     moles: [(f32, f32, f32); 3],
@@ -51,15 +51,15 @@ struct Eyes {
     lashes: f32,
     crease: f32,
     shade: f32,
-iris_radius: f32,
-/// The lower lid's drop, as a share of the upper's rise.
-lower: f32,
-/// Moves the upper lid's peak outwards.
-skew: f32,
+    iris_radius: f32,
+    /// The lower lid's drop, as a share of the upper's rise.
+    lower: f32,
+    /// Moves the upper lid's peak outwards.
+    skew: f32,
 }
 
 struct Brows {
-density: f32,
+    density: f32,
     colour: Rgb,
     y: f32,
     inner_x: f32,
@@ -88,7 +88,13 @@ fn darken(colour: &mut Rgb, amount: f32) {
 
 impl Complexion {
     pub fn new(traits: &mut Traits, look: Look, hair: Rgb) -> Self {
-let Look { masculine, tone, age, relief, .. } = look;
+        let Look {
+            masculine,
+            tone,
+            age,
+            relief,
+            ..
+        } = look;
         let skin = Rgb::from(SKIN.map(|channel| spline(&channel, tone) * traits.about(1.0, 0.015)));
         let mut lips = skin;
         tint(&mut lips, [0.88, 0.64, 0.7], traits.between(0.6, 1.15));
@@ -109,11 +115,11 @@ let Look { masculine, tone, age, relief, .. } = look;
             blush: traits.between(0.1, 1.0 - 0.4 * heavy),
             freckles: traits.sometimes(0.25, 0.4, 1.0),
             age,
-smile_lines: traits.about(0.07 + 0.18 * age, 0.07),
-bags: traits.about(0.08 + 0.16 * age, 0.08),
-nostrils: traits.about(1.0, 0.4),
-nose_shade: traits.about(0.04 + 0.05 * relief, 0.07),
-parted: traits.sometimes(0.3, 3.0, 6.5),
+            smile_lines: traits.about(0.07 + 0.18 * age, 0.07),
+            bags: traits.about(0.08 + 0.16 * age, 0.08),
+            nostrils: traits.about(1.0, 0.4),
+            nose_shade: traits.about(0.04 + 0.05 * relief, 0.07),
+            parted: traits.sometimes(0.3, 3.0, 6.5),
             lips,
             moles: std::array::from_fn(|_| {
                 (
@@ -127,24 +133,24 @@ parted: traits.sometimes(0.3, 3.0, 6.5),
                     .pick(&IRISES[..if tone < 0.5 { 6 } else { 2 }])
                     .into(),
                 half_width: traits.about(14.2, 2.2),
-opening: traits.about(5.2 - 0.6 * heavy + 0.8 * relief - 0.6 * age, 1.2),
-tilt: traits.about(0.9 - 1.2 * relief - age, 1.5),
-lashes: traits.about(1.7 - 0.7 * heavy, 0.4),
-crease: traits.about(3.0 + 2.2 * relief, 1.5),
-shade: traits.about(0.15 + 0.14 * relief, 0.1),
-iris_radius: traits.about(6.0, 0.7),
-lower: traits.about(0.8, 0.25),
-skew: traits.about(-0.1, 0.35),
-},
-brows: Brows {
-density: traits.about(0.82 - 0.1 * age, 0.15),
-colour: bristle,
-y: traits.about(-18.5 + 2.0 * heavy + 2.0 * relief, 3.0),
-inner_x: traits.about(12.5, 4.5),
-outer_x: traits.about(54.0, 4.0),
-half_height: traits.about(2.9 + heavy, 1.3),
-arch: traits.about(3.8 - 1.3 * heavy, 2.5),
-slant: traits.about(1.8, 3.8),
+                opening: traits.about(5.2 - 0.6 * heavy + 0.8 * relief - 0.6 * age, 1.2),
+                tilt: traits.about(0.9 - 1.2 * relief - age, 1.5),
+                lashes: traits.about(1.7 - 0.7 * heavy, 0.4),
+                crease: traits.about(3.0 + 2.2 * relief, 1.5),
+                shade: traits.about(0.15 + 0.14 * relief, 0.1),
+                iris_radius: traits.about(6.0, 0.7),
+                lower: traits.about(0.8, 0.25),
+                skew: traits.about(-0.1, 0.35),
+            },
+            brows: Brows {
+                density: traits.about(0.82 - 0.1 * age, 0.15),
+                colour: bristle,
+                y: traits.about(-18.5 + 2.0 * heavy + 2.0 * relief, 3.0),
+                inner_x: traits.about(12.5, 4.5),
+                outer_x: traits.about(54.0, 4.0),
+                half_height: traits.about(2.9 + heavy, 1.3),
+                arch: traits.about(3.8 - 1.3 * heavy, 2.5),
+                slant: traits.about(1.8, 3.8),
             },
             beard: Beard {
                 colour: bristle,
@@ -160,10 +166,11 @@ slant: traits.about(1.8, 3.8),
         let (signed_x, y) = (spot.point.x, spot.point.y);
         let x = signed_x.abs();
         let mottle = 0.025 * grain(self.pattern, signed_x / 17.0, y / 17.0);
-// Stands in for the shade of folds and hollows too slight for the mesh.
-let contour = 0.07 * grain(self.pattern, x / 19.0 + 40.0, y / 16.0) + 0.04 * grain(self.pattern, x / 8.0 + 80.0, y / 9.0);
-let mut colour = self.skin;
-darken(&mut colour, -mottle - contour * ramp(-50.0, -15.0, y));
+        // Stands in for the shade of folds and hollows too slight for the mesh.
+        let contour = 0.07 * grain(self.pattern, x / 19.0 + 40.0, y / 16.0)
+            + 0.04 * grain(self.pattern, x / 8.0 + 80.0, y / 9.0);
+        let mut colour = self.skin;
+        darken(&mut colour, -mottle - contour * ramp(-50.0, -15.0, y));
         if spot.bearing.abs() < 95.0 {
             self.marks(&mut colour, signed_x, y);
             self.folds(&mut colour, shape, x, y);
@@ -196,7 +203,8 @@ darken(&mut colour, -mottle - contour * ramp(-50.0, -15.0, y));
 
     fn folds(&self, colour: &mut Rgb, shape: &Shape, x: f32, y: f32) {
         let along = (y - shape.nose_y) / (shape.mouth_y - shape.nose_y);
-        let fold_x = shape.nose_x + 1.5 + (shape.mouth_x + 7.0 - shape.nose_x) * along * (1.7 - 0.7 * along);
+        let fold_x =
+            shape.nose_x + 1.5 + (shape.mouth_x + 7.0 - shape.nose_x) * along * (1.7 - 0.7 * along);
         let smile = blob((x - fold_x) / 3.8, (along - 0.65) / 0.55);
         let from_eye = x - shape.eye_x;
         let bags = blob(
@@ -205,43 +213,59 @@ darken(&mut colour, -mottle - contour * ramp(-50.0, -15.0, y));
         );
         let lines =
             ramp(0.4, 1.0, (0.75 * y + 0.0012 * x * x).sin()) * blob(x / 38.0, (y + 42.0) / 13.0);
-        darken(colour, self.smile_lines * smile + self.bags * bags + 0.14 * self.age * lines);
+        darken(
+            colour,
+            self.smile_lines * smile + self.bags * bags + 0.14 * self.age * lines,
+        );
     }
 
     fn mouth(&self, colour: &mut Rgb, shape: &Shape, x: f32, y: f32) {
         let along = x / shape.mouth_x;
         let below = y - shape.mouth_line(along);
         let fullness = 1.0 - along * along;
-let gap = self.parted * fullness.max(0.0);
-darken(colour, 0.2 * blob(x / 15.0, (below - gap - shape.lower_lip - 4.0) / 3.5));
-darken(colour, 0.06 * blob(x / 3.0, (below + shape.upper_lip + 4.0) / 5.0));
-let top = shape.upper_lip * (fullness - 0.2 * bell(x, 3.5));
-let bottom = gap + shape.lower_lip * fullness * (1.0 + 0.35 * along.min(1.0).powi(2));
-let gloss = blob(x / 14.0, (below - gap - 0.45 * shape.lower_lip) / 3.5);
-let lips = self.lips * (0.88 + 0.2 * gloss);
-*colour = colour.lerp(&lips, ramp(-0.8, 0.8, (below + top).min(bottom - below)));
-let outside_gap = (-below).max(below - gap);
-darken(colour, 0.75 * bell(outside_gap.max(0.0), 1.2) * ramp(1.1, 0.95, along));
-let teeth = Rgb::new(236.0, 230.0, 216.0) * (1.0 - 0.6 * along * along);
-*colour = colour.lerp(&teeth, ramp(0.0, -1.2, outside_gap));
-darken(colour, 0.45 * blob((x - shape.mouth_x) / 3.2, below / 2.6));
+        let gap = self.parted * fullness.max(0.0);
+        darken(
+            colour,
+            0.2 * blob(x / 15.0, (below - gap - shape.lower_lip - 4.0) / 3.5),
+        );
+        darken(
+            colour,
+            0.06 * blob(x / 3.0, (below + shape.upper_lip + 4.0) / 5.0),
+        );
+        let top = shape.upper_lip * (fullness - 0.2 * bell(x, 3.5));
+        let bottom = gap + shape.lower_lip * fullness * (1.0 + 0.35 * along.min(1.0).powi(2));
+        let gloss = blob(x / 14.0, (below - gap - 0.45 * shape.lower_lip) / 3.5);
+        let lips = self.lips * (0.88 + 0.2 * gloss);
+        *colour = colour.lerp(&lips, ramp(-0.8, 0.8, (below + top).min(bottom - below)));
+        let outside_gap = (-below).max(below - gap);
+        darken(
+            colour,
+            0.75 * bell(outside_gap.max(0.0), 1.2) * ramp(1.1, 0.95, along),
+        );
+        let teeth = Rgb::new(236.0, 230.0, 216.0) * (1.0 - 0.6 * along * along);
+        *colour = colour.lerp(&teeth, ramp(0.0, -1.2, outside_gap));
+        darken(colour, 0.45 * blob((x - shape.mouth_x) / 3.2, below / 2.6));
     }
 
-/// Nostrils, and the shade that one distant lamp would not cast.
-fn nose(&self, colour: &mut Rgb, shape: &Shape, x: f32, y: f32) {
-    let below = y - shape.nose_y;
-    let nostril = blob(
-        (x - 0.5 * shape.nose_x) / (0.26 * shape.nose_x),
-        (below - 7.2) / (1.9 * self.nostrils),
-    );
-    let from_wing = ((x - shape.nose_x + 7.0) / 7.5).hypot((below - 2.5) / 7.0);
-    let groove =
-        bell(from_wing - 1.0, 0.22) * ramp(-6.0, 0.0, x - shape.nose_x) * ramp(-5.0, 4.0, below);
-    let underside = blob(x / shape.nose_x, (below - 10.5) / 3.5);
-    let flank = blob((x - 0.65 * shape.nose_x) / 5.0, (below + 20.0) / 18.0);
-darken(colour, 0.7 * nostril + 0.34 * groove + 0.06 * underside + self.nose_shade * flank);
-    *colour = colour.add_scalar(12.0 * blob(x / 4.5, (below + 6.0) / 14.0));
-}
+    /// Nostrils, and the shade that one distant lamp would not cast.
+    fn nose(&self, colour: &mut Rgb, shape: &Shape, x: f32, y: f32) {
+        let below = y - shape.nose_y;
+        let nostril = blob(
+            (x - 0.5 * shape.nose_x) / (0.26 * shape.nose_x),
+            (below - 7.2) / (1.9 * self.nostrils),
+        );
+        let from_wing = ((x - shape.nose_x + 7.0) / 7.5).hypot((below - 2.5) / 7.0);
+        let groove = bell(from_wing - 1.0, 0.22)
+            * ramp(-6.0, 0.0, x - shape.nose_x)
+            * ramp(-5.0, 4.0, below);
+        let underside = blob(x / shape.nose_x, (below - 10.5) / 3.5);
+        let flank = blob((x - 0.65 * shape.nose_x) / 5.0, (below + 20.0) / 18.0);
+        darken(
+            colour,
+            0.7 * nostril + 0.34 * groove + 0.06 * underside + self.nose_shade * flank,
+        );
+        *colour = colour.add_scalar(12.0 * blob(x / 4.5, (below + 6.0) / 14.0));
+    }
 }
 
 impl Eyes {
@@ -257,7 +281,10 @@ impl Eyes {
         }
         let level = y + self.tilt * along - 0.8 * along * along;
         let arc = self.opening * (1.0 - along * along);
-let (under_lid, over_lid) = (level + arc * (1.0 + self.skew * along), self.lower * arc - level);
+        let (under_lid, over_lid) = (
+            level + arc * (1.0 + self.skew * along),
+            self.lower * arc - level,
+        );
         let within = ramp(1.2, 0.9, along.abs());
         darken(
             colour,

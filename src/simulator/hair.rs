@@ -50,8 +50,13 @@ pub struct Hair {
 
 impl Hair {
     pub fn new(traits: &mut Traits, look: Look) -> Self {
-use Style::*;
-let Look { masculine, tone, age, .. } = look;
+        use Style::*;
+        let Look {
+            masculine,
+            tone,
+            age,
+            ..
+        } = look;
         let style = traits.pick(if masculine {
             &[Balding, Cropped, Short, Short, Short, Curly]
         } else {
@@ -91,7 +96,8 @@ let Look { masculine, tone, age, .. } = look;
             (36.0, self.forehead + 4.0 - self.temples),
             (56.0, -42.0),
             (68.0, -16.0),
-            (80.0, self.sideburn), (96.0, -4.0),
+            (80.0, self.sideburn),
+            (96.0, -4.0),
             (130.0, 52.0),
             (180.0, 72.0),
         ];

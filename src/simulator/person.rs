@@ -32,7 +32,7 @@ pub struct Landmarks {
     pub chin: Point3<f32>,
 }
 
-/// A simulated person. Building one costs several frames' time, so keep it.
+/// A simulated person. Building one costs about two frames' time, so keep it.
 #[derive(Clone)]
 pub struct Person {
     shape: Shape,
@@ -46,9 +46,9 @@ impl Person {
     pub fn new(seed: u64) -> Self {
         let mut traits = Traits::new(seed);
         let look = Look::new(&mut traits);
-let shape = Shape::new(&mut traits, look);
-let hair = Hair::new(&mut traits, look);
-let complexion = Complexion::new(&mut traits, look, hair.colour);
+        let shape = Shape::new(&mut traits, look);
+        let hair = Hair::new(&mut traits, look);
+        let complexion = Complexion::new(&mut traits, look, hair.colour);
 
         let texture = Texture::paint(240, 256, |u, v| {
             let spot = shape.spot(u, v);

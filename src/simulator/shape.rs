@@ -33,9 +33,9 @@ const FLATNESS: &[(f32, f32)] =
 #[derive(Clone)]
 pub struct Shape {
     pattern: u32,
-width: f32,
-jowl: f32,
-muzzle: f32,
+    width: f32,
+    jowl: f32,
+    muzzle: f32,
     length: f32,
     jaw: f32,
     flatness: f32,
@@ -71,38 +71,44 @@ pub struct Spot {
 
 impl Shape {
     pub fn new(traits: &mut Traits, look: Look) -> Self {
-let Look { age, fullness, relief, roundness, .. } = look;
-let build = look.build();
-let length = traits.about(0.98 + 0.02 * build - 0.04 * roundness, 0.035);
-let nose_y = traits.about(33.0 + relief, 3.2) * length;
-let lips = 1.0 + 0.35 * fullness - 0.25 * (age - 0.4) - 0.08 * build;
-Self {
-pattern: traits.pattern(),
-width: traits.about(1.0 + 0.01 * build + 0.03 * roundness, 0.025),
-jowl: 0.045 * roundness,
-muzzle: traits.about(1.5 * fullness, 2.0),
-length,
-jaw: traits.about(0.05 * build + 0.03 * roundness, 0.08),
-flatness: traits.about(1.0 - 0.04 * relief, 0.07),
-forehead_slope: traits.about(0.03 * build, 0.09),
-brow: traits.about(2.8 + build + relief, 1.4),
-socket: traits.about(7.5 + 2.5 * relief, 1.5),
-cheekbone: traits.about(-1.0, 3.0),
-cheek: traits.about(2.0 * roundness - 0.5, 2.0),
-bridge: traits.about(9.0 + 3.0 * relief, 1.5),
-nose_height: traits.about(31.5 + build + 2.0 * relief, 2.2),
-nose_hump: traits.about(0.5, 2.0),
-lips: traits.about(6.0 * lips, 1.0),
-chin: traits.about(4.0, 3.5),
-eye_x: traits.about(32.0 - relief + 0.5 * roundness, 3.2),
-nose_y,
-nose_x: traits.about(18.5 + build + 2.8 * fullness, 1.8),
-mouth_y: 0.65 * nose_y + traits.about(45.0, 3.2) * length,
-mouth_x: traits.about(27.0 + fullness, 4.5),
-smile: traits.about(2.4, 1.8),
-upper_lip: traits.about(6.6, 1.8) * lips,
-lower_lip: traits.about(9.0, 2.0) * lips,
-ear_size: traits.about(1.0 + 0.05 * build, 0.12),
+        let Look {
+            age,
+            fullness,
+            relief,
+            roundness,
+            ..
+        } = look;
+        let build = look.build();
+        let length = traits.about(0.98 + 0.02 * build - 0.04 * roundness, 0.035);
+        let nose_y = traits.about(33.0 + relief, 3.2) * length;
+        let lips = 1.0 + 0.35 * fullness - 0.25 * (age - 0.4) - 0.08 * build;
+        Self {
+            pattern: traits.pattern(),
+            width: traits.about(1.0 + 0.01 * build + 0.03 * roundness, 0.025),
+            jowl: 0.045 * roundness,
+            muzzle: traits.about(1.5 * fullness, 2.0),
+            length,
+            jaw: traits.about(0.05 * build + 0.03 * roundness, 0.08),
+            flatness: traits.about(1.0 - 0.04 * relief, 0.07),
+            forehead_slope: traits.about(0.03 * build, 0.09),
+            brow: traits.about(2.8 + build + relief, 1.4),
+            socket: traits.about(7.5 + 2.5 * relief, 1.5),
+            cheekbone: traits.about(-1.0, 3.0),
+            cheek: traits.about(2.0 * roundness - 0.5, 2.0),
+            bridge: traits.about(9.0 + 3.0 * relief, 1.5),
+            nose_height: traits.about(31.5 + build + 2.0 * relief, 2.2),
+            nose_hump: traits.about(0.5, 2.0),
+            lips: traits.about(6.0 * lips, 1.0),
+            chin: traits.about(4.0, 3.5),
+            eye_x: traits.about(32.0 - relief + 0.5 * roundness, 3.2),
+            nose_y,
+            nose_x: traits.about(18.5 + build + 2.8 * fullness, 1.8),
+            mouth_y: 0.65 * nose_y + traits.about(45.0, 3.2) * length,
+            mouth_x: traits.about(27.0 + fullness, 4.5),
+            smile: traits.about(2.4, 1.8),
+            upper_lip: traits.about(6.6, 1.8) * lips,
+            lower_lip: traits.about(9.0, 2.0) * lips,
+            ear_size: traits.about(1.0 + 0.05 * build, 0.12),
             ear_flare: traits.about(0.42, 0.2),
         }
     }
@@ -179,8 +185,9 @@ ear_size: traits.about(1.0 + 0.05 * build, 0.12),
         let cheeks = self.cheekbone * blob((x - 46.0) / 16.0, (y - 22.0) / 16.0)
             + (self.cheek + 1.0) * blob((x - 38.0) / 17.0, (y - 54.0) / 22.0);
         let chin = self.chin * blob(x / 22.0, (y - self.chin_y()) / 12.0);
-        let own = 1.7 * grain(self.pattern, x / 24.0, y / 24.0) * ramp(0.0, 20.0, from_eye.hypot(y));
-own + brow - socket + eyeball + cheeks + self.nose(x, y) + self.mouth(x, y) + chin
+        let own =
+            1.7 * grain(self.pattern, x / 24.0, y / 24.0) * ramp(0.0, 20.0, from_eye.hypot(y));
+        own + brow - socket + eyeball + cheeks + self.nose(x, y) + self.mouth(x, y) + chin
     }
 
     fn nose(&self, x: f32, y: f32) -> f32 {
@@ -197,7 +204,8 @@ own + brow - socket + eyeball + cheeks + self.nose(x, y) + self.mouth(x, y) + ch
     fn mouth(&self, x: f32, y: f32) -> f32 {
         let along = x / self.mouth_x;
         let below = y - self.mouth_line(along);
-        let teeth = 8.0 * blob(x / 14.0, (below + 15.0) / 13.0) + self.muzzle * blob(x / 30.0, below / 22.0);
+        let teeth = 8.0 * blob(x / 14.0, (below + 15.0) / 13.0)
+            + self.muzzle * blob(x / 30.0, below / 22.0);
         let upper = 0.7 * bell(below + 0.7 * self.upper_lip, 0.7 * self.upper_lip);
         let lower = 0.8 * bell(below - 0.65 * self.lower_lip, 0.55 * self.lower_lip);
         teeth + self.lips * (upper + lower) * bell(along, 0.75)

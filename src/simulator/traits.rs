@@ -52,7 +52,9 @@ impl Traits {
     }
 
     /// Favours the ends of the range: people differ as much as they can, yet nobody is an outlier.
-pub fn about(&mut self, mean: f32, reach: f32) -> f32 { mean + reach * self.between(-FRAC_PI_2, FRAC_PI_2).sin() }
+    pub fn about(&mut self, mean: f32, reach: f32) -> f32 {
+        mean + reach * self.between(-FRAC_PI_2, FRAC_PI_2).sin()
+    }
 
     pub fn chance(&mut self, probability: f64) -> bool {
         self.0.random_bool(probability)

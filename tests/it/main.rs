@@ -4,4 +4,5 @@
 mod features;
 mod fill;
 mod forest;
+mod simulator;
 mod support;
