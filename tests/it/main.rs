@@ -1,6 +1,8 @@
 //! Integration tests, in one binary so that they link once.
 #![allow(clippy::unwrap_used)]
 
+mod camera;
+mod captures;
 mod features;
 mod fill;
 mod forest;

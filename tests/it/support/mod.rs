@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod daemon;
+pub mod stand_in;
 
 use std::path::{Path, PathBuf};
 
