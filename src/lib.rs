@@ -17,4 +17,6 @@ pub mod pipeline;
 
 pub mod api;
 
+pub mod store;
+
 pub mod cli;

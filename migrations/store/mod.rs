@@ -1,0 +1,94 @@
+//! Brings the embedded store's format up to date. A store's format is the number of steps applied.
+//!
+//! To change the format, add a file here and list it last in [`STEPS`]. Never edit a released step,
+//! and let a step spell out its own keys and types, since the rest of the code moves on.
+
+mod v1_default_gallery;
+
+use sled::{Batch, Tree};
+
+use super::StoreError;
+use super::disk::Disk;
+
+const FORMAT_KEY: &[u8] = b"#format";
+
+/// Reads a store of the format before its own, and adds its edits to the batch.
+pub(super) type Step = fn(&Tree, &mut Batch) -> Result<(), StoreError>;
+
+pub(super) const STEPS: &[Step] = &[v1_default_gallery::plan];
+
+/// Applies the missing steps. Each is committed with its number, so a kill loses at most one whole.
+pub(super) fn run(disk: &mut Disk, steps: &[Step]) -> Result<(), StoreError> {
+    let (found, supported) = (format(disk.tree())?, steps.len() as u32);
+    if found > supported {
+        return Err(StoreError::NewerFormat { found, supported });
+    }
+    for (format, step) in (1u32..).zip(steps).skip(found as usize) {
+        let mut batch = Batch::default();
+        step(disk.tree(), &mut batch)?;
+        batch.insert(FORMAT_KEY, &format.to_be_bytes());
+        disk.commit(batch)?;
+        tracing::debug!(format, "migrated the store");
+    }
+    Ok(())
+}
+
+fn format(tree: &Tree) -> Result<u32, StoreError> {
+    match tree.get(FORMAT_KEY)? {
+        None if tree.first()?.is_none() => Some(0),
+        None => None,
+        Some(bytes) => bytes.as_ref().try_into().ok().map(u32::from_be_bytes),
+    }
+    .ok_or_else(|| StoreError::Damaged("it has no format number".to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn count(tree: &Tree, batch: &mut Batch) -> Result<(), StoreError> {
+        let runs = tree.get("runs")?.map_or(0, |runs| runs[0]);
+        batch.insert("runs", &[runs + 1]);
+        Ok(())
+    }
+
+    fn fail(_: &Tree, batch: &mut Batch) -> Result<(), StoreError> {
+        batch.insert("runs", &[99]);
+        Err(StoreError::ReadOnly)
+    }
+
+    fn state(disk: &Disk) -> (u32, u8) {
+        let runs = disk.tree().get("runs").unwrap().unwrap()[0];
+        (format(disk.tree()).unwrap(), runs)
+    }
+
+    #[test]
+    fn each_step_runs_once_and_a_failed_one_leaves_no_trace() {
+        let dir = tempfile::tempdir().unwrap();
+        let mut disk = Disk::open(dir.path()).unwrap();
+        assert!(run(&mut disk, &[count, fail]).is_err());
+        assert_eq!(state(&disk), (1, 1));
+        for _ in 0..2 {
+            run(&mut disk, &[count, count, count]).unwrap();
+            assert_eq!(state(&disk), (3, 3));
+        }
+    }
+
+    #[test]
+    fn a_newer_format_is_refused_untouched() {
+        let dir = tempfile::tempdir().unwrap();
+        let mut disk = Disk::open(dir.path()).unwrap();
+        run(&mut disk, &[count, count]).unwrap();
+        let message = run(&mut disk, &[count]).unwrap_err().to_string();
+        assert!(message.contains("format 2") && message.contains("up to 1"));
+        assert_eq!(state(&disk), (2, 2));
+    }
+
+    #[test]
+    fn records_without_a_format_are_not_taken_for_a_new_store() {
+        let dir = tempfile::tempdir().unwrap();
+        let mut disk = Disk::open(dir.path()).unwrap();
+        disk.tree().insert("p", "x").unwrap();
+        assert!(matches!(run(&mut disk, STEPS), Err(StoreError::Damaged(_))));
+    }
+}

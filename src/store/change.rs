@@ -1,0 +1,67 @@
+//! A set of edits that is stored whole or not at all.
+
+use super::records::CachedTemplates;
+use super::{GalleryName, Person, PersonId, SampleId};
+
+/// Edits for [`Store::commit`](super::Store::commit), applied in order.
+#[derive(Default)]
+pub struct Change(pub(super) Vec<Edit>);
+
+pub(super) enum Edit {
+    PutPerson(Person),
+    DeletePerson(PersonId),
+    PutCrop(PersonId, SampleId, Vec<u8>),
+    PutTemplates(PersonId, SampleId, CachedTemplates),
+    PutGallery(GalleryName),
+    DeleteGallery(GalleryName),
+}
+
+impl Change {
+    /// Whether there is nothing to store.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Adds or replaces a person's record, and makes any of their galleries that is missing.
+    pub fn put_person(&mut self, person: &Person) {
+        for gallery in &person.galleries {
+            self.put_gallery(gallery);
+        }
+        self.0.push(Edit::PutPerson(person.clone()));
+    }
+
+    /// Deletes a stored person's record, crops and templates.
+    pub fn delete_person(&mut self, person: PersonId) {
+        self.0.push(Edit::DeletePerson(person));
+    }
+
+    /// Stores a sample's crop.
+    pub fn put_crop(&mut self, person: PersonId, sample: SampleId, crop: Vec<u8>) {
+        self.0.push(Edit::PutCrop(person, sample, crop));
+    }
+
+    /// Caches what the pipeline with this `fingerprint` derived from a sample's crop.
+    pub fn put_templates(
+        &mut self,
+        person: PersonId,
+        sample: SampleId,
+        fingerprint: &str,
+        templates: Vec<u8>,
+    ) {
+        let cached = CachedTemplates {
+            fingerprint: fingerprint.to_owned(),
+            templates,
+        };
+        self.0.push(Edit::PutTemplates(person, sample, cached));
+    }
+
+    /// Makes a gallery, if it is missing.
+    pub fn put_gallery(&mut self, gallery: &GalleryName) {
+        self.0.push(Edit::PutGallery(gallery.clone()));
+    }
+
+    /// Deletes a gallery. The same change must take it out of its members' records.
+    pub fn delete_gallery(&mut self, gallery: &GalleryName) {
+        self.0.push(Edit::DeleteGallery(gallery.clone()));
+    }
+}
