@@ -15,8 +15,10 @@ pub mod matching;
 
 pub mod pipeline;
 
-pub mod api;
-
 pub mod store;
+
+pub mod engine;
+
+pub mod api;
 
 pub mod cli;

@@ -1,0 +1,157 @@
+//! What the engine says about a face.
+
+use std::borrow::Cow;
+
+use crate::camera::SourceKind;
+use crate::face::{Liveness, Refusal, RefusalKind};
+use crate::matching::Candidate;
+use crate::store::Alias;
+
+/// How an attempt ended, broadly.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    /// The face is one person's, and passed every check.
+    Match,
+    /// A good face, but nobody's that was asked about.
+    Unknown,
+    /// Two people are too alike to choose between.
+    Ambiguous,
+    /// The face could not be trusted.
+    Refused(RefusalKind),
+    /// There was no working camera.
+    CameraDown,
+    /// Samples are stored.
+    Enrolled,
+}
+
+/// Where frames came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// The caller.
+    Upload,
+    /// The daemon's Kinect.
+    Kinect,
+    /// A recording.
+    Replay,
+    /// The simulator.
+    Simulated,
+    /// Nowhere: the daemon was started with no camera.
+    None,
+}
+
+impl From<SourceKind> for Source {
+    fn from(kind: SourceKind) -> Self {
+        match kind {
+            SourceKind::None => Self::None,
+            SourceKind::Kinect => Self::Kinect,
+            SourceKind::Replay => Self::Replay,
+            SourceKind::Simulated => Self::Simulated,
+        }
+    }
+}
+
+/// Exactly why an attempt ended as it did.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reason {
+    /// The face is the first candidate's.
+    Match,
+    /// Nobody is close enough.
+    BelowThreshold,
+    /// There is nobody to compare with.
+    EmptyGallery,
+    /// The recipe can rank but not decide.
+    Uncalibrated,
+    /// The runner-up is too close.
+    Ambiguous,
+    /// The frame may not be enrolled or matched.
+    Refused(Refusal),
+    /// The camera is not working, for the cause given in words.
+    CameraDown(String),
+    /// The deadline came before any frame had been examined.
+    NoFrame,
+    /// The deadline came before a live enrolment had all its samples.
+    Incomplete,
+    /// The sample is stored.
+    Enrolled,
+    /// The sample was stored before.
+    AlreadyEnrolled,
+}
+
+impl Reason {
+    /// The broad outcome.
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Match => Outcome::Match,
+            Self::BelowThreshold | Self::EmptyGallery | Self::Uncalibrated => Outcome::Unknown,
+            Self::Ambiguous => Outcome::Ambiguous,
+            Self::Refused(refusal) => Outcome::Refused(refusal.kind()),
+            Self::CameraDown(_) | Self::NoFrame => Outcome::CameraDown,
+            Self::Incomplete => Outcome::Refused(RefusalKind::PoorQuality),
+            Self::Enrolled | Self::AlreadyEnrolled => Outcome::Enrolled,
+        }
+    }
+
+    /// The stable code that programs rely on.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Match => "match",
+            Self::BelowThreshold => "below_threshold",
+            Self::EmptyGallery => "empty_gallery",
+            Self::Uncalibrated => "uncalibrated",
+            Self::Ambiguous => "ambiguous",
+            Self::Refused(refusal) => refusal.code(),
+            Self::CameraDown(_) => "camera_down",
+            Self::NoFrame => "no_frame",
+            Self::Incomplete => "incomplete",
+            Self::Enrolled => "enrolled",
+            Self::AlreadyEnrolled => "already_enrolled",
+        }
+    }
+
+    /// The reason in words.
+    pub fn message(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::Match => "The face was recognised.",
+            Self::BelowThreshold => "The face was not recognised.",
+            Self::EmptyGallery => "Nobody is enrolled in this gallery.",
+            Self::Uncalibrated => "This recipe has no calibration, so it can rank but not match.",
+            Self::Ambiguous => "The face is too close to more than one person to choose.",
+            Self::Refused(refusal) => refusal.message(),
+            Self::CameraDown(cause) => {
+                return format!("There is no working camera: {cause}").into();
+            }
+            Self::NoFrame => "No frame from the camera could be examined before the deadline.",
+            Self::Incomplete => "Time ran out before enough samples were taken. Try again.",
+            Self::Enrolled => "Enrolled.",
+            Self::AlreadyEnrolled => "This capture was already enrolled, and is not stored twice.",
+        })
+    }
+}
+
+/// The answer to "who is this?" or "is this that person?".
+#[derive(Debug, Clone)]
+pub struct Answer {
+    /// How it ended.
+    pub reason: Reason,
+    /// Where the frames came from.
+    pub source: Source,
+    /// What the liveness check found.
+    pub liveness: Liveness,
+    /// Who it is, only on a match.
+    pub person: Option<Alias>,
+    /// The closest people, best first, whenever a face could be scored.
+    pub candidates: Vec<Candidate<Alias>>,
+}
+
+impl Answer {
+    /// An answer for which no face was looked at.
+    pub(super) fn blind(reason: Reason, source: Source) -> Self {
+        Self {
+            reason,
+            source,
+            liveness: Liveness::NotAssessed,
+            person: None,
+            candidates: Vec::new(),
+        }
+    }
+}

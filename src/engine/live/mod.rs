@@ -1,0 +1,148 @@
+//! Calls that look through the camera: the loops that feed frames to the state machines.
+
+mod enrolment;
+mod feed;
+mod identification;
+mod tally;
+
+use std::time::{Duration, Instant};
+
+pub use enrolment::{Hint, Progress};
+pub(super) use feed::Feed;
+pub(super) use tally::Tally;
+
+use super::{Answer, Engine, EngineError, Enrollee, Enrolment, Question, Reason, acceptance};
+use crate::face::{Liveness, RefusalKind};
+use enrolment::Sitting;
+use feed::Next;
+use identification::{Identification, Step, TRIES};
+
+const MAX_LIVE_SAMPLES: usize = 20;
+
+/// No call holds the camera for longer, whatever its deadline.
+const MAX_WAIT: Duration = Duration::from_secs(300);
+
+/// Time kept back from a deadline to score one frame and send the answer.
+const ANSWER_MARGIN: Duration = Duration::from_millis(300);
+
+/// Time kept back from a deadline to derive templates and sync them.
+const COMMIT_MARGIN: Duration = Duration::from_secs(1);
+
+/// When to stop looking at frames. A short timeout keeps back at most a quarter of itself.
+fn last_moment(start: Instant, timeout: Duration, margin: Duration) -> Instant {
+    start + (timeout - margin.min(timeout / 4)).min(MAX_WAIT)
+}
+
+impl Engine {
+    /// Answers a question about whoever is in front of the camera, within `timeout` or the
+    /// configured default. Dropping the future cancels it.
+    pub async fn recognise_live(
+        &self,
+        question: Question,
+        timeout: Option<Duration>,
+    ) -> Result<Answer, EngineError> {
+        let mut after = Instant::now();
+        let timeout = timeout.unwrap_or(self.0.config.live_timeout);
+        let deadline = last_moment(after, timeout, ANSWER_MARGIN);
+        let asked = question.clone();
+        self.blocking(move |core| asked.claimed(&core.roster.read()))
+            .await?;
+
+        let source = self.camera().status().source.into();
+        let (mut call, mut last_answer) = (Identification::new(), None);
+        let ended = loop {
+            self.0.feed.check_free()?;
+            let seen = match self.next_frame(after, deadline).await? {
+                Next::Frame(seen) => seen,
+                Next::Ended(reason) => break reason,
+            };
+            self.0.feed.check_free()?;
+            after = seen.captured;
+            let refusal = acceptance::usable(&seen.observation).err();
+            let step = call.observe(seen.observation.clone(), refusal, seen.captured);
+            if step != Step::Wait {
+                let answer = self.answer(question.clone(), seen.observation, source, TRIES);
+                let answer = answer.await?;
+                if step == Step::LastTry || answer.reason == Reason::Match {
+                    return Ok(answer);
+                }
+                last_answer = Some(answer);
+            }
+        };
+        let telling = call
+            .give_up()
+            .filter(|(refusal, _)| explains(refusal.kind(), &ended));
+        match (last_answer, telling) {
+            (Some(answer), _) => Ok(answer),
+            (None, Some((_, seen))) => self.answer(question, seen, source, TRIES).await,
+            (None, None) => Ok(Answer::blind(ended, source)),
+        }
+    }
+
+    /// Enrols whoever is in front of the camera from `samples` frames, within `timeout` or the
+    /// configured default. Dropping the future before it has them all stores nothing.
+    pub async fn enrol_live(
+        &self,
+        who: Enrollee,
+        samples: usize,
+        timeout: Option<Duration>,
+        mut tell: impl FnMut(Progress),
+    ) -> Result<Enrolment, EngineError> {
+        if !(1..=MAX_LIVE_SAMPLES).contains(&samples) {
+            return Err(EngineError::Invalid(format!(
+                "a live enrolment takes 1 to {MAX_LIVE_SAMPLES} samples, not {samples}"
+            )));
+        }
+        let mut after = Instant::now();
+        let timeout = timeout.unwrap_or(self.0.config.enrol_timeout);
+        let deadline = last_moment(after, timeout, COMMIT_MARGIN);
+        self.check_enrollee(who.clone()).await?;
+        let _reserved = self.0.feed.reserve()?;
+
+        let source = self.camera().status().source.into();
+        let mut sitting = Sitting::new(samples);
+        tell(sitting.progress());
+        let mut ended = Reason::Incomplete;
+        while !sitting.is_complete() {
+            let seen = match self.next_frame(after, deadline).await? {
+                Next::Frame(seen) => seen,
+                Next::Ended(Reason::NoFrame) if sitting.progress().taken > 0 => break,
+                Next::Ended(reason) => {
+                    ended = reason;
+                    break;
+                }
+            };
+            after = seen.captured;
+            let refusal = acceptance::usable(&seen.observation).err();
+            if let Some(progress) = sitting.observe(seen.observation, refusal, seen.captured) {
+                tell(progress);
+            }
+        }
+        match sitting.finish() {
+            Ok(frames) => {
+                let examined = self.examine(frames, |seen, _| Ok(seen)).await?;
+                let mut enrolment = self.conclude(who, examined, source).await?;
+                enrolment.captures.clear();
+                Ok(enrolment)
+            }
+            Err(Some((refusal, seen))) if explains(refusal.kind(), &ended) => Ok(
+                Enrolment::refused(Reason::Refused(refusal), seen.liveness, source),
+            ),
+            Err(_) => Ok(Enrolment::refused(ended, Liveness::NotAssessed, source)),
+        }
+    }
+
+    async fn next_frame(&self, after: Instant, deadline: Instant) -> Result<Next, EngineError> {
+        tokio::select! {
+            biased;
+            () = self.0.stopping.cancelled() => Err(EngineError::Stopping),
+            () = tokio::time::sleep_until(deadline.into()) => Ok(Next::Ended(Reason::NoFrame)),
+            next = self.0.feed.next(after) => next,
+        }
+    }
+}
+
+/// Whether a refusal says more than how the call ended: an empty view matters less than a dead camera.
+fn explains(kind: RefusalKind, ended: &Reason) -> bool {
+    kind != RefusalKind::NoFace || !matches!(ended, Reason::CameraDown(_))
+}

@@ -1,0 +1,161 @@
+//! The use cases: enrol, identify, verify and manage people. Nothing here knows of transports.
+//!
+//! Vision runs on rayon and takes no lock. Whatever locks or touches the disk runs on tokio's
+//! blocking threads. A writer holds the store throughout its change, and the roster only for the
+//! moment after the commit, so a search never waits for the disk.
+
+mod acceptance;
+mod answer;
+mod enrol;
+mod error;
+mod galleries;
+mod live;
+mod people;
+mod recognise;
+mod roster;
+mod templates;
+mod trainer;
+mod work;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, RwLock};
+use tokio_util::sync::CancellationToken;
+
+pub use acceptance::MAX_SAMPLES;
+pub use answer::{Answer, Outcome, Reason, Source};
+pub use enrol::{CaptureReport, Enrollee, Enrolment};
+pub use error::EngineError;
+pub use galleries::Gallery;
+pub use live::{Hint, Progress};
+pub use people::{Page, PersonUpdate};
+pub use recognise::{Question, Upload};
+
+use crate::camera::{Camera, CameraStatus};
+use crate::pipeline::{Pipeline, Profile};
+use crate::store::Store;
+use live::Feed;
+use roster::Roster;
+use trainer::Trainer;
+
+/// The engine's settings.
+#[derive(Debug, Clone, Copy)]
+pub struct EngineConfig {
+    /// The profile that the pipeline was made with, for status to report.
+    pub profile: Profile,
+    /// The share of strangers' attempts that may end in a match.
+    pub false_match_rate: f64,
+    /// How long a live identification or verification with no deadline may take.
+    pub live_timeout: Duration,
+    /// How long a live enrolment with no deadline may take.
+    pub enrol_timeout: Duration,
+}
+
+impl Default for EngineConfig {
+    fn default() -> Self {
+        Self {
+            profile: Profile::Paper,
+            false_match_rate: 0.001,
+            live_timeout: Duration::from_secs(5),
+            enrol_timeout: Duration::from_secs(30),
+        }
+    }
+}
+
+/// What the daemon is doing.
+#[derive(Debug, Clone)]
+pub struct Status {
+    /// The recognition profile.
+    pub profile: Profile,
+    /// How many people are enrolled.
+    pub people: usize,
+    /// How many galleries there are.
+    pub galleries: usize,
+    /// The camera.
+    pub camera: CameraStatus,
+    /// Time since the engine opened.
+    pub uptime: Duration,
+}
+
+/// A handle to the store, the pipeline and the camera. Clones share them.
+#[derive(Clone)]
+pub struct Engine(Arc<Core>);
+
+struct Core {
+    data_dir: PathBuf,
+    config: EngineConfig,
+    pipeline: Arc<Pipeline>,
+    /// Locked before `roster` by whoever takes both.
+    store: Mutex<Store>,
+    roster: Arc<RwLock<Roster>>,
+    trainer: Trainer,
+    feed: Feed,
+    stopping: CancellationToken,
+    opened: Instant,
+}
+
+impl Engine {
+    /// Opens the store in `data_dir` and loads everyone, deriving any templates that another
+    /// pipeline made. It blocks meanwhile, and needs no async runtime.
+    pub fn open(
+        data_dir: &Path,
+        pipeline: Pipeline,
+        camera: impl Into<Arc<Camera>>,
+        config: EngineConfig,
+    ) -> Result<Self, EngineError> {
+        let mut store = Store::open(data_dir)?;
+        let roster = Arc::new(RwLock::new(templates::load(&mut store, &pipeline)?));
+        let pipeline = Arc::new(pipeline);
+        Ok(Self(Arc::new(Core {
+            data_dir: data_dir.to_owned(),
+            config,
+            store: Mutex::new(store),
+            trainer: Trainer::start(roster.clone())?,
+            roster,
+            feed: Feed::new(camera.into(), pipeline.clone()),
+            pipeline,
+            stopping: CancellationToken::new(),
+            opened: Instant::now(),
+        })))
+    }
+
+    /// The camera, for whoever starts and stops it.
+    pub fn camera(&self) -> &Arc<Camera> {
+        self.0.feed.camera()
+    }
+
+    /// The data directory, which this engine holds locked.
+    pub fn data_dir(&self) -> &Path {
+        &self.0.data_dir
+    }
+
+    /// What the daemon is doing.
+    pub async fn status(&self) -> Result<Status, EngineError> {
+        self.blocking(|core| {
+            let roster = core.roster.read();
+            Ok(Status {
+                profile: core.config.profile,
+                people: roster.len(),
+                galleries: roster.gallery_count(),
+                camera: core.feed.camera().status(),
+                uptime: core.opened.elapsed(),
+            })
+        })
+        .await
+    }
+
+    /// Ends live calls, now and from now on. Other calls run to their end.
+    pub fn stop(&self) {
+        self.0.stopping.cancel();
+    }
+
+    async fn blocking<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Core) -> Result<T, EngineError> + Send + 'static,
+    ) -> Result<T, EngineError> {
+        let core = self.0.clone();
+        work::blocking(move || job(&core)).await
+    }
+}

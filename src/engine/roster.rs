@@ -1,0 +1,108 @@
+//! Everyone in memory: their records, galleries and templates, which change together.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Bound;
+use std::sync::Arc;
+
+use super::EngineError;
+use crate::matching::{Index, Matcher};
+use crate::store::{Alias, GalleryName, Person, PersonId};
+
+pub(super) struct Roster {
+    pub(super) index: Index<PersonId>,
+    by_alias: BTreeMap<Alias, Arc<Person>>,
+    by_id: HashMap<PersonId, Arc<Person>>,
+    galleries: BTreeMap<GalleryName, HashSet<PersonId>>,
+}
+
+impl Roster {
+    pub(super) fn new(matcher: Matcher) -> Self {
+        Self {
+            index: Index::new(matcher),
+            by_alias: BTreeMap::new(),
+            by_id: HashMap::new(),
+            galleries: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub(super) fn gallery_count(&self) -> usize {
+        self.galleries.len()
+    }
+
+    pub(super) fn person(&self, alias: &Alias) -> Result<&Arc<Person>, EngineError> {
+        self.by_alias
+            .get(alias)
+            .ok_or_else(|| EngineError::NoSuchPerson(alias.clone()))
+    }
+
+    /// The person behind an id that came from this roster's index or galleries.
+    pub(super) fn by_id(&self, id: PersonId) -> &Arc<Person> {
+        &self.by_id[&id]
+    }
+
+    pub(super) fn members(&self, gallery: &GalleryName) -> Result<&HashSet<PersonId>, EngineError> {
+        self.galleries
+            .get(gallery)
+            .ok_or_else(|| EngineError::NoSuchGallery(gallery.clone()))
+    }
+
+    pub(super) fn people_after(&self, alias: &str) -> impl Iterator<Item = &Arc<Person>> {
+        after(&self.by_alias, alias).map(|(_, person)| person)
+    }
+
+    pub(super) fn galleries_after(
+        &self,
+        name: &str,
+    ) -> impl Iterator<Item = (&GalleryName, &HashSet<PersonId>)> {
+        after(&self.galleries, name)
+    }
+
+    /// Adds or replaces a record, and leaves the index as it is.
+    pub(super) fn put(&mut self, person: Person) -> Arc<Person> {
+        self.unlist(person.id);
+        for gallery in &person.galleries {
+            let members = self.galleries.entry(gallery.clone()).or_default();
+            members.insert(person.id);
+        }
+        let person = Arc::new(person);
+        self.by_alias.insert(person.alias.clone(), person.clone());
+        self.by_id.insert(person.id, person.clone());
+        person
+    }
+
+    pub(super) fn remove(&mut self, id: PersonId) {
+        self.index.remove(id);
+        self.unlist(id);
+    }
+
+    pub(super) fn add_gallery(&mut self, gallery: GalleryName) {
+        self.galleries.entry(gallery).or_default();
+    }
+
+    pub(super) fn remove_gallery(&mut self, gallery: &GalleryName) {
+        self.galleries.remove(gallery);
+    }
+
+    fn unlist(&mut self, id: PersonId) {
+        let Some(person) = self.by_id.remove(&id) else {
+            return;
+        };
+        self.by_alias.remove(&person.alias);
+        for gallery in &person.galleries {
+            if let Some(members) = self.galleries.get_mut(gallery) {
+                members.remove(&id);
+            }
+        }
+    }
+}
+
+fn after<'a, K: Ord + std::borrow::Borrow<str>, V>(
+    map: &'a BTreeMap<K, V>,
+    key: &str,
+) -> std::collections::btree_map::Range<'a, K, V> {
+    map.range::<str, _>((Bound::Excluded(key), Bound::Unbounded))
+}

@@ -1,0 +1,92 @@
+//! Templates are a cache of the stored crops: read where current, derived again where not.
+
+use rayon::prelude::*;
+
+use super::roster::Roster;
+use super::{EngineError, work};
+use crate::face::FaceCrop;
+use crate::features::Template;
+use crate::pipeline::Pipeline;
+use crate::store::{Change, Person, PersonId, SampleId, Store, StoreError};
+
+/// Derived templates are committed this often, so that an interrupted start-up keeps its work.
+const PEOPLE_PER_COMMIT: usize = 256;
+
+/// Reads the whole store into memory.
+pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, EngineError> {
+    let mut roster = Roster::new(pipeline.matcher());
+    for gallery in store.galleries()? {
+        roster.add_gallery(gallery);
+    }
+    let people = store.people()?;
+    for (number, group) in people.chunks(PEOPLE_PER_COMMIT).enumerate() {
+        let loaded: Vec<Loaded> = group
+            .par_iter()
+            .map(|person| load_person(store, pipeline, person))
+            .collect::<Result<_, _>>()?;
+        let mut change = Change::default();
+        for (person, Loaded { mut kept, derived }) in group.iter().zip(loaded) {
+            for (sample, templates) in derived {
+                cache(&mut change, pipeline, person.id, sample, &templates)?;
+                kept.extend(templates);
+            }
+            if !kept.is_empty() {
+                roster.index.insert(person.id, kept);
+            }
+            roster.put(person.clone());
+        }
+        if !change.is_empty() {
+            store.commit(change)?;
+            let done = number * PEOPLE_PER_COMMIT + group.len();
+            tracing::info!(done, of = people.len(), "derived people's templates again");
+        }
+    }
+    Ok(roster)
+}
+
+struct Loaded {
+    kept: Vec<Template>,
+    derived: Vec<(SampleId, Vec<Template>)>,
+}
+
+fn load_person(store: &Store, pipeline: &Pipeline, person: &Person) -> Result<Loaded, StoreError> {
+    let (mut kept, mut derived) = (Vec::new(), Vec::new());
+    for sample in &person.samples {
+        if let Some(templates) = cached(store, pipeline, person.id, sample.id)? {
+            kept.extend(templates);
+            continue;
+        }
+        let crop = FaceCrop::from_bytes(&store.crop(person.id, sample.id)?)
+            .map_err(|_| StoreError::Damaged(format!("a crop of {:?} is unreadable", person.id)))?;
+        // One crop that this pipeline cannot describe must not lock everyone else out.
+        match work::guarded(|| Ok(pipeline.enrolment_templates(&crop)?)) {
+            Ok(templates) => derived.push((sample.id, templates)),
+            Err(error) => tracing::warn!(id = ?person.id, %error, "a sample is kept but not used"),
+        }
+    }
+    Ok(Loaded { kept, derived })
+}
+
+/// One sample's templates, if this pipeline's are stored.
+pub(super) fn cached(
+    store: &Store,
+    pipeline: &Pipeline,
+    person: PersonId,
+    sample: SampleId,
+) -> Result<Option<Vec<Template>>, StoreError> {
+    let bytes = store.templates(person, sample, pipeline.fingerprint())?;
+    Ok(bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()))
+}
+
+/// Adds one sample's templates to a change.
+pub(super) fn cache(
+    change: &mut Change,
+    pipeline: &Pipeline,
+    person: PersonId,
+    sample: SampleId,
+    templates: &[Template],
+) -> Result<(), StoreError> {
+    let bytes = postcard::to_stdvec(templates).map_err(StoreError::Encode)?;
+    change.put_templates(person, sample, pipeline.fingerprint(), bytes);
+    Ok(())
+}
