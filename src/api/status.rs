@@ -1,0 +1,25 @@
+//! The one mapping from failures to gRPC statuses.
+
+use tonic::{Code, Status};
+
+use crate::engine::EngineError;
+
+impl From<EngineError> for Status {
+    fn from(error: EngineError) -> Self {
+        use EngineError::*;
+        let code = match error {
+            Name(_) | Invalid(_) | BadCapture { .. } => Code::InvalidArgument,
+            NoSuchPerson(_) | NoSuchGallery(_) | NotInGallery(..) => Code::NotFound,
+            NotAllowed(_) => Code::FailedPrecondition,
+            CameraBusy => Code::Aborted,
+            Cancelled => Code::Cancelled,
+            Stopping => Code::Unavailable,
+            // Only these are logged: the others' text may hold names.
+            Store(_) | Pipeline(_) | Thread(_) | Panicked => {
+                tracing::error!(%error, "a call failed");
+                Code::Internal
+            }
+        };
+        Self::new(code, error.to_string())
+    }
+}
