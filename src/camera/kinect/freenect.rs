@@ -367,5 +367,5 @@ unsafe extern "C" fn on_depth(_device: Handle, data: *const u8, ticks: u32) {
 unsafe extern "C" fn on_log(_context: Handle, _level: c_int, message: *const c_char) {
     // SAFETY: libfreenect passes a terminated string that outlasts the call.
     let message = unsafe { CStr::from_ptr(message) }.to_string_lossy();
-    tracing::debug!(target: "libfreenect", "{}", message.trim_end());
+    tracing::debug!("libfreenect: {}", message.trim_end());
 }
