@@ -6,12 +6,15 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::{Args, Parser, Subcommand};
 
+use super::demo::DemoArgs;
 use super::enroll::EnrollArgs;
 use super::galleries::GalleriesCommand;
 use super::import::ImportArgs;
 use super::output::Output;
 use super::people::PeopleCommand;
 use super::recognise::{IdentifyArgs, VerifyArgs};
+use super::record::RecordArgs;
+use super::serve::ServeArgs;
 
 /// Face recognition for the Kinect v1.
 #[derive(Parser)]
@@ -28,6 +31,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Enrol and recognise simulated people, with no camera and a temporary store
+    Demo(DemoArgs),
+    /// Run the daemon
+    Serve(ServeArgs),
     /// Show the daemon's profile, people and camera
     Status,
     /// Enrol a person, or add samples to one, from captures or the live camera
@@ -48,6 +55,8 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<GalleriesCommand>,
     },
+    /// Record the camera to a folder that can be replayed; stop the daemon first
+    Record(RecordArgs),
 }
 
 /// Options accepted before or after any command.

@@ -3,16 +3,18 @@
 use std::collections::VecDeque;
 use std::error::Error;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::num::NonZero;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use tokio::task::JoinHandle;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Response, Status, TimeoutExpired};
 
 use crate::api::proto::depthgate_client::DepthgateClient;
+use crate::api::{SOCKET_NAME, SocketAddress};
 
 /// One connection. Its clones share it.
 pub type Client = DepthgateClient<Channel>;
@@ -22,20 +24,21 @@ const PING_PATIENCE: Duration = Duration::from_secs(20);
 
 /// Connects to the daemon that serves `data_dir`.
 pub async fn connect(data_dir: &Path) -> anyhow::Result<Client> {
-    let socket = data_dir.join("depthgate.sock");
-    let socket = socket
-        .to_str()
-        .context("the data directory's path is not UTF-8")?;
-    let channel = Endpoint::from_shared(format!("unix://{socket}"))?
+    let explain = |error| explain_unreachable(error, &data_dir.join(SOCKET_NAME));
+    let address = SocketAddress::new(data_dir).map_err(|error| explain(error.into()))?;
+    // The channel reconnects by this address for as long as the process lives.
+    let address = ManuallyDrop::new(address);
+    let channel = Endpoint::from_shared(format!("unix://{}", address.path()))?
         .http2_keep_alive_interval(PING_PATIENCE)
         .keep_alive_timeout(PING_PATIENCE)
         .connect()
         .await
-        .map_err(|error| explain_unreachable(error.into(), socket))?;
+        .map_err(|error| explain(error.into()))?;
     Ok(Client::new(channel).max_decoding_message_size(usize::MAX))
 }
 
-fn explain_unreachable(error: anyhow::Error, socket: &str) -> anyhow::Error {
+fn explain_unreachable(error: anyhow::Error, socket: &Path) -> anyhow::Error {
+    let socket = socket.display();
     let cause = error.root_cause();
     match cause.downcast_ref().map(io::Error::kind) {
         Some(io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => anyhow!(
@@ -43,7 +46,7 @@ fn explain_unreachable(error: anyhow::Error, socket: &str) -> anyhow::Error {
              its folder with --data-dir"
         ),
         Some(io::ErrorKind::PermissionDenied) => {
-            anyhow!("permission denied on {socket}. Run this as the daemon's user")
+            anyhow!("permission denied on {socket}. Run this as the daemon's user, or in its group")
         }
         _ => anyhow!("cannot connect to {socket}: {cause}"),
     }

@@ -2,12 +2,17 @@
 
 mod args;
 mod client;
+mod config;
+mod demo;
 mod enroll;
 mod galleries;
 mod import;
 mod output;
 mod people;
 mod recognise;
+mod record;
+mod serve;
+mod signals;
 mod status;
 mod uploads;
 
@@ -59,6 +64,9 @@ pub fn run() -> Exit {
 fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
     let global = &global;
     match command {
+        Command::Demo(args) => host(demo::run(global, args)),
+        Command::Serve(args) => host(serve::run(global, args)),
+        Command::Record(args) => call(record::run(global, args)),
         Command::Status => call(status::run(global)),
         Command::Enroll(args) => call(enroll::run(global, args)),
         Command::Identify(args) => call(recognise::identify(global, args)),
@@ -80,4 +88,12 @@ fn call(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<E
         .enable_all()
         .build()?;
     runtime.block_on(command)
+}
+
+/// Runs a command that hosts the daemon. Work that outlasted the drain is not waited for.
+fn host(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let exit = runtime.block_on(command);
+    runtime.shutdown_background();
+    exit
 }

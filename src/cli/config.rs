@@ -1,0 +1,173 @@
+//! The config file. `docs/configuration.md` describes each key.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, ensure};
+use clap::Args;
+use serde::{Deserialize, Deserializer};
+
+use super::args::duration;
+use crate::camera::{CameraConfig, SourceSpec};
+use crate::engine::EngineConfig;
+use crate::frame::read_text;
+use crate::pipeline::Profile;
+
+/// Above this a door is as good as open, and the likely cause is a percentage typed as a fraction.
+/// Below it no calibration has the data to say where the threshold lies.
+const FALSE_MATCH_RATES: RangeInclusive<f64> = 1e-6..=0.05;
+
+/// The flags of every command that opens the camera.
+#[derive(Args)]
+pub struct ConfigArgs {
+    /// kinect, replay:DIR, simulated or none [default: kinect]
+    #[arg(long, value_name = "SOURCE")]
+    camera: Option<SourceSpec>,
+    /// A TOML file of settings, which flags override
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ConfigArgs {
+    /// The file's settings, or the defaults, under these flags.
+    pub fn load(self) -> anyhow::Result<Config> {
+        let mut config = match self.config {
+            Some(path) => Config::read(&path).with_context(|| path.display().to_string())?,
+            None => Config::default(),
+        };
+        if let Some(source) = self.camera {
+            config.camera.source = source;
+        }
+        Ok(config)
+    }
+}
+
+/// The daemon's settings.
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub data_dir: Option<PathBuf>,
+    pub profile: Profile,
+    pub false_match_rate: f64,
+    #[serde(rename = "drain_seconds", deserialize_with = "seconds")]
+    pub drain: Duration,
+    pub camera: CameraConfig,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let engine = EngineConfig::default();
+        Self {
+            data_dir: None,
+            profile: engine.profile,
+            false_match_rate: engine.false_match_rate,
+            drain: Duration::from_secs(10),
+            camera: CameraConfig::default(),
+        }
+    }
+}
+
+fn seconds<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
+    duration(f64::deserialize(value)?).map_err(serde::de::Error::custom)
+}
+
+impl Config {
+    fn read(path: &Path) -> anyhow::Result<Self> {
+        Self::parse(&read_text(path)?, path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// `folder` is where the file is, and so where its relative paths start.
+    fn parse(text: &str, folder: &Path) -> anyhow::Result<Self> {
+        let mut config: Self = toml::from_str(text).map_err(|error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+            let line = before.split(|&byte| byte == b'\n').count();
+            anyhow!("line {line}: {}", error.message().trim_end())
+        })?;
+        ensure!(
+            FALSE_MATCH_RATES.contains(&config.false_match_rate),
+            "false_match_rate must be a fraction from {} to {} (0.001 is 0.1%), not {}",
+            FALSE_MATCH_RATES.start(),
+            FALSE_MATCH_RATES.end(),
+            config.false_match_rate
+        );
+        config.camera.check()?;
+
+        if let Some(path) = &mut config.data_dir {
+            anchor(path, folder)?;
+        }
+        if let SourceSpec::Replay(path) = &mut config.camera.source {
+            anchor(path, folder)?;
+        }
+        // A bare name is for the dynamic loader to find.
+        if config.camera.library.components().count() > 1 {
+            anchor(&mut config.camera.library, folder)?;
+        }
+        Ok(config)
+    }
+
+    /// The engine's share of the settings.
+    pub fn engine(&self) -> EngineConfig {
+        EngineConfig {
+            profile: self.profile,
+            false_match_rate: self.false_match_rate,
+            ..EngineConfig::default()
+        }
+    }
+}
+
+fn anchor(path: &mut PathBuf, folder: &Path) -> anyhow::Result<()> {
+    ensure!(!path.as_os_str().is_empty(), "a path may not be empty");
+    *path = match path.strip_prefix("~") {
+        Ok(rest) => (dirs::home_dir().context("this user has no home folder for ~")?).join(rest),
+        Err(_) => folder.join(&path),
+    };
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Config, String> {
+        Config::parse(text, Path::new("/etc/dg")).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn the_documented_file_holds_the_defaults() {
+        let page = include_str!("../../docs/configuration.md");
+        let example = page
+            .split("```toml")
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap();
+        assert_eq!(parse(example).unwrap(), Config::default());
+    }
+
+    #[test]
+    fn relative_paths_start_at_the_file() {
+        let config = parse("data_dir = 'd'\n[camera]\nsource = 'replay:/r'\nlibrary = './l.so'");
+        let config = config.unwrap();
+        assert_eq!(config.data_dir.unwrap(), Path::new("/etc/dg/d"));
+        assert_eq!(config.camera.source, SourceSpec::Replay("/r".into()));
+        assert_eq!(config.camera.library, Path::new("/etc/dg/l.so"));
+        let home = parse("data_dir = '~/d'").unwrap().data_dir;
+        assert_eq!(home, dirs::home_dir().map(|home| home.join("d")));
+    }
+
+    #[test]
+    fn values_out_of_range_are_refused() {
+        for rate in ["0", "-0.001", "0.1", "1", "nan", "inf", "1e-9"] {
+            let error = parse(&format!("false_match_rate = {rate}")).unwrap_err();
+            assert!(error.starts_with("false_match_rate must be"), "{error}");
+        }
+        assert!(
+            parse("\ndrain_seconds = -1")
+                .unwrap_err()
+                .starts_with("line 2: expected")
+        );
+        assert_eq!(parse("drain_seconds = 3").unwrap().drain.as_secs(), 3);
+    }
+}

@@ -1,0 +1,160 @@
+//! `demo`: a daemon on the simulator, with a throwaway store, and a client that puts it to work.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use clap::Args;
+use tracing::level_filters::LevelFilter;
+
+use super::args::Global;
+use super::client::{Client, connect};
+use super::config::Config;
+use super::output::Output;
+use super::recognise::{self, Question};
+use super::serve::{Daemon, log_to_stderr};
+use super::{Exit, enroll, signals};
+use crate::api::proto::{Enrollee, Outcome};
+use crate::camera::{SourceSpec, Stage};
+
+/// Who is enrolled, and the simulator's seed for each.
+const PEOPLE: [(&str, u64); 3] = [ADA, GRACE, ("linus", 3)];
+const ADA: (&str, u64) = ("ada", 1);
+const GRACE: (&str, u64) = ("grace", 2);
+const STRANGER: u64 = 4;
+
+/// For each step. It is generous because the machine may be busy; a step ends when it is sure.
+const PATIENCE: Option<Duration> = Some(Duration::from_secs(90));
+
+#[derive(Args)]
+pub struct DemoArgs {
+    /// Leave the daemon running afterwards, and print commands to try
+    #[arg(long)]
+    stay: bool,
+}
+
+pub async fn run(global: &Global, args: DemoArgs) -> anyhow::Result<Exit> {
+    let out = global.output();
+    let mut signal = signals::termination()?;
+    let folder = tempfile::Builder::new().prefix("depthgate-").tempdir()?;
+    let config = Config {
+        camera: SourceSpec::Simulated.into(),
+        ..Config::default()
+    };
+    out.text("The people and the camera in this demo are simulated, and its store is temporary.")?;
+    log_to_stderr(LevelFilter::ERROR);
+    let daemon = Daemon::open(config, folder.path().to_owned()).await?;
+    let stage = daemon
+        .camera()
+        .stage()
+        .context("the camera is not simulated")?;
+
+    let demonstration = async {
+        let client = connect(folder.path()).await?;
+        tokio::select! {
+            result = Visits { out, client, stage }.run() => result?,
+            () = &mut signal => bail!("the demo was interrupted"),
+        }
+        if args.stay {
+            suggest(out, folder.path())?;
+            signal.await;
+        }
+        Ok(())
+    };
+    daemon.serve_until(demonstration).await?;
+    Ok(Exit::Success)
+}
+
+/// The demo's client. It picks who stands before the camera; the daemon sees only the frames.
+struct Visits {
+    out: Output,
+    client: Client,
+    stage: Stage,
+}
+
+impl Visits {
+    async fn run(self) -> anyhow::Result<()> {
+        self.heading("1. Three people enrol at the camera.")?;
+        for (person, seed) in PEOPLE {
+            self.enrol(person, seed).await?;
+        }
+        let who = || Question::Identify {
+            top: PEOPLE.len() as u32,
+        };
+
+        self.heading("2. grace comes back. Who is it?")?;
+        self.expect(GRACE.1, who(), Some(GRACE.0)).await?;
+
+        self.heading("3. ada comes back, and says that she is ada. Is she?")?;
+        let claim = Question::Verify {
+            person: ADA.0.to_owned(),
+        };
+        self.expect(ADA.1, claim, Some(ADA.0)).await?;
+
+        self.heading("4. A stranger steps up. Who is it?")?;
+        self.expect(STRANGER, who(), None).await?;
+
+        self.stage.show(Some(ADA.1));
+        self.heading("Every answer was right.")
+    }
+
+    fn heading(&self, text: &str) -> anyhow::Result<()> {
+        self.out.lines(["", text])
+    }
+
+    async fn enrol(&self, person: &str, seed: u64) -> anyhow::Result<()> {
+        self.stage.show(Some(seed));
+        let enrollee = Enrollee {
+            person: person.to_owned(),
+            consent: "a simulated person".to_owned(),
+            ..Enrollee::default()
+        };
+        let response = enroll::live(self.client.clone(), enrollee, None, PATIENCE).await?;
+        let exit = enroll::print(self.out, person, &response)?;
+        ensure!(exit == Exit::Success, "{person} should have been enrolled");
+        Ok(())
+    }
+
+    /// Asks about the person with this seed, who must be named as `person`, or else be unknown.
+    async fn expect(
+        &self,
+        seed: u64,
+        question: Question,
+        person: Option<&str>,
+    ) -> anyhow::Result<()> {
+        self.stage.show(Some(seed));
+        let answer = question
+            .ask(self.client.clone(), String::new(), None, PATIENCE)
+            .await?;
+        recognise::print(self.out, None, &answer)?;
+        let outcome = person.map_or(Outcome::Unknown, |_| Outcome::Match);
+        ensure!(
+            answer.outcome() == outcome && answer.person.as_deref() == person,
+            "the answer should have been {}",
+            person.unwrap_or("unknown")
+        );
+        Ok(())
+    }
+}
+
+fn suggest(out: Output, data_dir: &Path) -> anyhow::Result<()> {
+    out.object(&serde_json::json!({ "data_dir": data_dir }))?;
+    let program = quoted(&std::env::current_exe()?);
+    out.lines([
+        "",
+        "The daemon is still running, with ada at its camera. In another terminal, try:",
+        "",
+    ])?;
+    out.text(format_args!(
+        "    export DEPTHGATE_DATA_DIR={}",
+        quoted(data_dir)
+    ))?;
+    let commands = ["status", "people list", "identify", "verify ada --json"];
+    out.lines(commands.map(|command| format!("    {program} {command}")))?;
+    out.lines(["", "Ctrl-C stops it and deletes its store."])
+}
+
+/// A path as a shell reads it.
+fn quoted(path: &Path) -> String {
+    format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
+}

@@ -1,0 +1,147 @@
+//! `serve`: the daemon's life from config to drain.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use clap::Args;
+use tracing::level_filters::LevelFilter;
+use tracing::{info, warn};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use super::args::Global;
+use super::config::{Config, ConfigArgs};
+use super::{Exit, signals};
+use crate::api::{self, Socket};
+use crate::camera::Camera;
+use crate::engine::Engine;
+use crate::pipeline::{Pipeline, Profile};
+
+/// How long a camera gets to close before the process ends without it.
+pub const CAMERA_PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Args)]
+pub struct ServeArgs {
+    #[command(flatten)]
+    config: ConfigArgs,
+    /// How faces are recognised [default: paper]
+    #[arg(long)]
+    profile: Option<Profile>,
+    /// off, error, warn, info, debug or trace
+    #[arg(
+        long,
+        value_name = "LEVEL",
+        env = "DEPTHGATE_LOG",
+        default_value = "info"
+    )]
+    log_level: LevelFilter,
+}
+
+pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
+    let mut signal = signals::termination()?;
+    let mut config = args.config.load()?;
+    config.profile = args.profile.unwrap_or(config.profile);
+    let chosen = global.data_dir.clone().or(config.data_dir.take());
+    let data_dir = chosen.map_or_else(|| global.data_dir(), Ok)?;
+    log_to_stderr(args.log_level);
+
+    // Opening a large store can take a while, and is as safe to abandon as it is to kill.
+    let daemon = tokio::select! {
+        daemon = Daemon::open(config, data_dir) => daemon?,
+        () = &mut signal => return Ok(Exit::Success),
+    };
+    let signalled = async {
+        signal.await;
+        Ok(())
+    };
+    daemon.serve_until(signalled).await?;
+    Ok(Exit::Success)
+}
+
+/// Libraries are held to warnings, as their detailed messages can quote a call, names and all.
+pub fn log_to_stderr(level: LevelFilter) {
+    let filter = Targets::new()
+        .with_default(level.min(LevelFilter::WARN))
+        .with_target(env!("CARGO_CRATE_NAME"), level);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        .with_target(false)
+        // Else a closed standard error is reported on standard error, which panics.
+        .log_internal_errors(false);
+    tracing_subscriber::registry()
+        .with(filter)
+        .with(lines)
+        .init();
+}
+
+/// A daemon that listens, and has yet to answer.
+pub struct Daemon {
+    engine: Engine,
+    socket: Socket,
+    config: Config,
+}
+
+impl Daemon {
+    /// Opens the camera, the store and the socket.
+    pub async fn open(config: Config, data_dir: PathBuf) -> anyhow::Result<Self> {
+        let (camera, settings) = (config.camera.clone(), config.engine());
+        let open = move || {
+            let pipeline = Pipeline::new(settings.profile)?;
+            let camera = Camera::start_held(camera)?;
+            anyhow::Ok(Engine::open(&data_dir, pipeline, camera, settings)?)
+        };
+        let engine = tokio::task::spawn_blocking(open).await??;
+        let socket = Socket::bind(&engine)?;
+        Ok(Self {
+            engine,
+            socket,
+            config,
+        })
+    }
+
+    /// Its camera.
+    pub fn camera(&self) -> &Camera {
+        self.engine.camera()
+    }
+
+    /// Answers calls until `end` resolves or the camera is lost, then drains and says which it was.
+    pub async fn serve_until(
+        self,
+        end: impl Future<Output = anyhow::Result<()>>,
+    ) -> anyhow::Result<()> {
+        let Self {
+            engine,
+            socket,
+            config,
+        } = self;
+        let camera = engine.camera();
+        info!(
+            version = env!("CARGO_PKG_VERSION"),
+            profile = config.profile.name(),
+            camera = config.camera.source.kind().as_str(),
+            socket = ?socket.path(),
+            "ready"
+        );
+        camera.release();
+
+        let mut ended = Ok(());
+        let wait = async {
+            ended = tokio::select! {
+                result = end => result,
+                () = camera.lost_for_good() => Err(anyhow!(
+                    "the camera is blocked for good, and only a restart of the daemon can free it"
+                )),
+            };
+            info!("stopping");
+        };
+        api::serve(engine.clone(), socket, wait, config.drain).await?;
+
+        if !camera.stop(CAMERA_PATIENCE) {
+            warn!("the camera did not close");
+        }
+        ended
+    }
+}
