@@ -3,6 +3,7 @@
 
 mod camera;
 mod captures;
+mod cli;
 mod features;
 mod fill;
 mod forest;

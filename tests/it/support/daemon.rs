@@ -81,29 +81,69 @@ impl Run {
     }
 }
 
-/// A process that does not outlive its test.
-pub struct Process(pub Child);
+/// A command in the background, with its output in files. It does not outlive its test.
+pub struct Process {
+    child: Child,
+    output: TempDir,
+}
 
 impl Process {
+    /// Starts it.
+    pub fn start(command: &mut Command) -> Self {
+        let output = TempDir::new().unwrap();
+        let [stdout, stderr] =
+            ["stdout", "stderr"].map(|name| File::create(output.path().join(name)).unwrap());
+        let child = command.stdout(stdout).stderr(stderr).spawn().unwrap();
+        Self { child, output }
+    }
+
+    /// Its standard output so far.
+    pub fn stdout(&self) -> String {
+        self.printed("stdout")
+    }
+
+    /// Its standard error so far.
+    pub fn stderr(&self) -> String {
+        self.printed("stderr")
+    }
+
+    fn printed(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.output.path().join(name)).unwrap()).into_owned()
+    }
+
     /// Sends a signal.
     pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.0), signal).unwrap();
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// Its exit status, if it has ended.
+    pub fn ended(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().unwrap()
     }
 
     /// Waits for it to end.
     pub fn wait(&mut self) -> ExitStatus {
-        wait_for("a process to end", || self.0.try_wait().unwrap())
+        wait_for("a process to end", || self.ended())
+    }
+
+    /// Waits for it to end, and gives what it left.
+    pub fn finish(mut self) -> Run {
+        Run {
+            code: self.wait().code(),
+            stdout: self.stdout(),
+            stderr: self.stderr(),
+        }
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 
-/// `depthgate serve`, with a temporary data directory and its log in a file.
+/// `depthgate serve`, with a temporary data directory.
 pub struct Daemon {
     pub process: Process,
     folder: TempDir,
@@ -127,20 +167,14 @@ impl Daemon {
     }
 
     fn start_in(folder: TempDir, set_up: impl FnOnce(&mut Command) -> &mut Command) -> Self {
-        let log = File::options()
-            .create(true)
-            .append(true)
-            .open(folder.path().join("log"))
-            .unwrap();
         let mut serve = depthgate();
         serve
             .arg("serve")
-            .env("DEPTHGATE_DATA_DIR", folder.path().join("data"))
-            .stderr(log);
-        let process = Process(set_up(&mut serve).spawn().unwrap());
+            .env("DEPTHGATE_DATA_DIR", folder.path().join("data"));
+        let process = Process::start(set_up(&mut serve));
         let mut daemon = Self { process, folder };
         wait_for("the daemon to answer", || {
-            let ended = daemon.process.0.try_wait().unwrap();
+            let ended = daemon.process.ended();
             assert_eq!(ended, None, "the daemon ended: {}", daemon.log());
             (daemon.run(&["status"]).code == Some(0)).then_some(())
         });
@@ -157,9 +191,9 @@ impl Daemon {
         self.data_dir().join("depthgate.sock")
     }
 
-    /// All that it, and any before it on this store, has logged.
+    /// All that it has logged.
     pub fn log(&self) -> String {
-        fs::read_to_string(self.folder.path().join("log")).unwrap()
+        self.process.stderr()
     }
 
     /// A client's command, not yet run.
