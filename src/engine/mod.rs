@@ -14,6 +14,8 @@ mod people;
 mod recognise;
 mod roster;
 mod templates;
+#[cfg(test)]
+mod tests;
 mod trainer;
 mod work;
 

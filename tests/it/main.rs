@@ -7,5 +7,6 @@ mod cli;
 mod features;
 mod fill;
 mod forest;
+mod service;
 mod simulator;
 mod support;
