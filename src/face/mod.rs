@@ -1,9 +1,51 @@
 //! Finding a face in a frame and judging it. Nothing here knows about people.
 
+mod average;
 mod crop;
 mod fill;
+mod frontal;
+mod heads;
+pub(crate) mod imaging;
+mod mean_face;
+mod patch;
+mod pose;
 mod refusal;
+mod register;
+mod search;
+mod viola_jones;
 
+use nalgebra::Point2;
+
+pub use average::average_face;
 pub use crop::FaceCrop;
 pub use fill::HoleFill;
+pub use frontal::Frontal;
+pub use heads::find_heads;
+pub use mean_face::{CELL_MM, FaceMaps, GRID, MeanFace, grid_to_mm, mm_to_grid, on_face};
+pub use patch::Patch;
+pub use pose::Pose;
 pub use refusal::{Liveness, Refusal, RefusalKind};
+pub use register::{Fit, register};
+pub use viola_jones::ViolaJones;
+
+/// Why a frame could not be examined. A frame without a usable face is not an error.
+#[derive(Debug, thiserror::Error)]
+pub enum FaceError {
+    /// The cascade is not installed.
+    #[error("OpenCV's face cascade {0} is missing or unreadable; install the opencv-data package")]
+    NoCascade(&'static str),
+    /// OpenCV failed.
+    #[error("OpenCV failed: {0}")]
+    OpenCv(#[from] opencv::Error),
+}
+
+/// A face in the colour image.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Detection {
+    /// The middle of its box.
+    pub centre: Point2<f32>,
+    /// The side of its box, in pixels.
+    pub size: f32,
+    /// Higher is surer; each detector has its own scale.
+    pub confidence: f32,
+}

@@ -30,6 +30,17 @@ impl Intrinsics {
         }
     }
 
+    /// The camera of the same picture resampled from one size to another, each `(rows, columns)`.
+    pub fn scaled(&self, from: (usize, usize), to: (usize, usize)) -> Self {
+        let (down, across) = (to.0 as f32 / from.0 as f32, to.1 as f32 / from.1 as f32);
+        Self {
+            fx: self.fx * across,
+            fy: self.fy * down,
+            cx: (self.cx + 0.5) * across - 0.5,
+            cy: (self.cy + 0.5) * down - 0.5,
+        }
+    }
+
     /// The point seen at pixel (`x`, `y`) with depth `z_mm`.
     #[inline]
     pub fn unproject(&self, x: f32, y: f32, z_mm: f32) -> Point3<f32> {
