@@ -8,7 +8,7 @@ use super::imaging::local_mean;
 use super::{FaceError, FaceMaps, Frontal, GRID, MeanFace, Patch, Pose, grid_to_mm, register};
 
 /// Where face space has the tip of the nose, which fixes its origin.
-const NOSE_TIP: Vector3<f32> = Vector3::new(0.0, 36.0, -30.0);
+const NOSE_TIP: Vector3<f32> = Vector3::new(0.0, 28.0, -30.0);
 /// Heads turned further than this, in degrees, are left out.
 const MOST_TURN: f32 = 25.0;
 const ROUNDS: usize = 5;
@@ -30,7 +30,7 @@ pub fn average_face(frontal: &[&Patch], heads: &[&Patch]) -> Result<FaceMaps, Fa
     for _ in 0..ROUNDS {
         let mean = MeanFace::new(maps);
         let registered = heads.par_iter().filter_map(|patch| {
-            let pose = register(patch, &mean, 100.0)?.pose;
+            let pose = register(patch, &mean, 100.0, 50.0)?.pose;
             (pose.turn() < MOST_TURN).then(|| Frontal::new(patch, &mean, &pose))
         });
         maps = mean_of(&registered.collect::<Vec<_>>(), mean.maps())?;

@@ -53,6 +53,25 @@ impl Frontal {
         }
         face
     }
+
+    /// The face with what the camera saw badly or not at all taken from its other half.
+    pub fn completed(&self) -> Self {
+        let mut whole = self.clone();
+        for ((row, column), seen) in whole.seen.indexed_iter_mut() {
+            let (here, there) = ([row, column], [row, GRID.1 - 1 - column]);
+            let (own, other) = (self.seen[here].powi(2), self.seen[there].powi(2));
+            let borrowed = (other - 1.5 * own).max(0.0) / other.max(1e-6);
+            for (to, from) in [
+                (&mut whole.depth, &self.depth),
+                (&mut whole.grey, &self.grey),
+                (&mut whole.contrast, &self.contrast),
+            ] {
+                to[here] += borrowed * (from[there] - from[here]);
+            }
+            *seen += borrowed * (self.seen[there] - *seen);
+        }
+        whole
+    }
 }
 
 /// How far along `inward` from `start` the line passes through the surface.

@@ -73,7 +73,18 @@ pub fn find_heads(frame: &Frame) -> Vec<Point3<f32>> {
     }
     clusters.retain(|cluster| cluster.weight > 1500.0);
     clusters.sort_by(|a, b| a.centre.z.total_cmp(&b.centre.z));
-    clusters.iter().take(MOST_HEADS).map(|cluster| cluster.centre).collect()
+    let mut heads: Vec<Point3<f32>> = Vec::new();
+    for Cluster { centre, .. } in clusters {
+        // Hair, a neck and shoulders stand free too, just behind or below the head they belong to.
+        let belongs = |head: &Point3<f32>| {
+            let apart = centre - head;
+            apart.norm() < if apart.y > 80.0 { 250.0 } else { 145.0 }
+        };
+        if heads.len() < MOST_HEADS && !heads.iter().any(belongs) {
+            heads.push(centre);
+        }
+    }
+    heads
 }
 
 /// On how many of five sides the surface ends, if this pixel could be the middle of a head.
@@ -87,12 +98,10 @@ fn free_sides(frame: &Frame, x: usize, y: usize) -> Option<usize> {
     let solid = |&(dx, dy): &(f32, f32), radius: f32| {
         let column = x as f32 + dx * radius * camera.fx / z;
         let row = y as f32 + dy * radius * camera.fy / z;
-        let there = depth.get([row as isize as usize, column as isize as usize]);
-        there.is_some_and(|&mm| (f32::from(mm) - z).abs() < THICKNESS_MM)
+        // What reaches the edge of the frame is taken to go on beyond it.
+        let there = depth[[(row as usize).min(depth.nrows() - 1), (column as usize).min(depth.ncols() - 1)]];
+        (f32::from(there) - z).abs() < THICKNESS_MM
     };
-    if solid(&RING[0], OUTER_MM) {
-        return None;
-    }
     let free = RING[..5].iter().filter(|step| !solid(step, OUTER_MM)).count();
     let filled = || RING.iter().filter(|step| solid(step, INNER_MM)).count();
     (free >= 4 && filled() >= 6).then_some(free)

@@ -6,6 +6,8 @@ use opencv::boxed_ref::BoxedRef;
 use opencv::core::{self, DataType, Mat, Size};
 use opencv::{Result, imgproc};
 
+use crate::frame::{Colour, RawDepth};
+
 /// Lends an image to OpenCV.
 pub(crate) fn as_mat<T: DataType>(image: &Array2<T>) -> Result<BoxedRef<'_, Mat>> {
     let pixels = image.as_slice().unwrap_or_default();
@@ -28,6 +30,25 @@ pub(crate) fn resize<T: DataType + Default>(image: &Array2<T>, dim: (usize, usiz
     let method = if dim.0 < image.nrows() { imgproc::INTER_AREA } else { imgproc::INTER_LINEAR };
     let size = Size::new(dim.1 as i32, dim.0 as i32);
     drawn(dim, |out| imgproc::resize(&as_mat(image)?, out, size, 0.0, 0.0, method))
+}
+
+/// An image of `(rows, columns)` whose pixels come from where `source` says, edges repeated.
+pub(crate) fn warp(image: &Colour, dim: (usize, usize), source: impl Fn(f32, f32) -> Point2<f32>) -> Colour {
+    let last = |len: usize| (len as f32 - 1.001).max(0.0);
+    Array2::from_shape_fn(dim, |(row, column)| {
+        let at = source(column as f32, row as f32);
+        let at = Point2::new(at.x.clamp(0.0, last(image.ncols())), at.y.clamp(0.0, last(image.nrows())));
+        Between::new(at, image.dim()).map_or([0; 3], |at| at.colour(image))
+    })
+}
+
+/// As [`warp`] for depth, which takes the nearest pixel because a blend would invent a surface.
+pub(crate) fn warp_depth(depth: &RawDepth, dim: (usize, usize), source: impl Fn(f32, f32) -> Point2<f32>) -> RawDepth {
+    RawDepth(Array2::from_shape_fn(dim, |(row, column)| {
+        let at = source(column as f32, row as f32);
+        let index = |v: f32, len: usize| ((v + 0.5) as usize).min(len - 1);
+        depth.0[[index(at.y, depth.0.nrows()), index(at.x, depth.0.ncols())]]
+    }))
 }
 
 /// Gaussian blur, taking everything beyond the border as 0.
@@ -85,6 +106,13 @@ impl Between {
     #[inline]
     pub(crate) fn value(self, image: &Array2<f32>) -> f32 {
         self.mix(self.corners(image))
+    }
+
+    /// The bilinear colour.
+    #[inline]
+    pub(crate) fn colour(self, image: &Array2<[u8; 3]>) -> [u8; 3] {
+        let corners = self.corners(image);
+        std::array::from_fn(|c| (self.mix(corners.map(|rgb| f32::from(rgb[c]))) + 0.5) as u8)
     }
 
     /// The change of the bilinear value per pixel, in x and y.

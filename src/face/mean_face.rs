@@ -45,6 +45,8 @@ pub(super) struct Marker {
     /// How far real faces lie from it along the normal, in millimetres.
     pub spread: f32,
     pub contrast: f32,
+    /// How far it stays put when the face speaks or smiles, from 0 to 1.
+    pub rigidity: f32,
 }
 
 /// The mean face, prepared for registration.
@@ -88,6 +90,7 @@ impl MeanFace {
                         normal,
                         spread: (maps.spread[[row, column]] * -normal.z).max(1.8),
                         contrast: maps.contrast[[row, column]],
+                        rigidity: 1.0 - 0.6 * ((y - 42.0) / 12.0).clamp(0.0, 1.0),
                     }
                 })
                 .collect()
@@ -104,6 +107,6 @@ impl MeanFace {
 /// Whether a cell is skin on nearly everyone: an oval from the forehead to the chin.
 pub fn on_face(row: usize, column: usize) -> bool {
     let (x, y) = grid_to_mm(row as f32, column as f32);
-    let height = if y < 20.0 { 68.0 } else { 88.0 };
-    (x / 62.0).abs().powf(2.4) + ((y - 20.0) / height).abs().powf(2.4) < 1.0
+    let height = if y < 12.0 { 62.0 } else { 88.0 };
+    (x / 62.0).abs().powf(2.4) + ((y - 12.0) / height).abs().powf(2.4) < 1.0
 }

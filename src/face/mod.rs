@@ -1,7 +1,12 @@
 //! Finding a face in a frame and judging it. Nothing here knows about people.
 
 mod average;
+mod boxed;
 mod crop;
+mod finder;
+mod keypoints;
+mod liveness;
+mod quality;
 mod fill;
 mod frontal;
 mod heads;
@@ -17,7 +22,12 @@ mod viola_jones;
 use nalgebra::Point2;
 
 pub use average::average_face;
+pub use boxed::{BoxedFace, Jitter};
 pub use crop::FaceCrop;
+pub use finder::{Face, Finder, Sighting};
+pub use keypoints::Keypoints;
+pub use liveness::check_liveness;
+pub use quality::check_quality;
 pub use fill::HoleFill;
 pub use frontal::Frontal;
 pub use heads::find_heads;
@@ -34,6 +44,9 @@ pub enum FaceError {
     /// The cascade is not installed.
     #[error("OpenCV's face cascade {0} is missing or unreadable; install the opencv-data package")]
     NoCascade(&'static str),
+    /// Part of a frame was not a frame.
+    #[error(transparent)]
+    Frame(#[from] crate::frame::FrameError),
     /// OpenCV failed.
     #[error("OpenCV failed: {0}")]
     OpenCv(#[from] opencv::Error),

@@ -61,5 +61,7 @@ refusals! {
     TooFar, PoorQuality, "too_far", "The face is too far away. Come closer.";
     TooNear, PoorQuality, "too_near", "The face is too near. Step back.";
     NoDepth, PoorQuality, "no_depth", "There is no depth on the face. Stand 0.6 to 1.4 m away, out of direct sunlight.";
+    WrongSize, Spoof, "wrong_size", "The face is larger or smaller than a real one, like a picture.";
+    NotFaceShaped, Spoof, "not_face_shaped", "The surface does not have the shape of a face.";
     Flat, Spoof, "flat", "The face is flat, like a photograph or a screen.";
 }

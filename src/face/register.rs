@@ -10,7 +10,7 @@ use super::search::rough_poses;
 /// A marker counts as visible when the cosine between its normal and the view exceeds this.
 pub(super) const MIN_FACING: f32 = 0.2;
 /// The weight of a squared difference in contrast against a squared standard deviation of shape.
-pub(super) const TEXTURE_WEIGHT: f32 = 1.5;
+pub(super) const TEXTURE_WEIGHT: f32 = 1.0;
 /// The robust cost of a marker that lies on nothing.
 const MISS_COST: f32 = 2.6;
 
@@ -32,9 +32,10 @@ impl Fit {
     }
 }
 
-/// The best fit whose nose lies within `reach_mm` of the patch's centre.
-pub fn register(patch: &Patch, mean: &MeanFace, reach_mm: f32) -> Option<Fit> {
-    let rough = rough_poses(patch, mean, reach_mm);
+/// The best fit whose nose lies within `reach_mm` of the patch's centre, starting from poses
+/// turned by at most `most_turn` degrees.
+pub fn register(patch: &Patch, mean: &MeanFace, reach_mm: f32, most_turn: f32) -> Option<Fit> {
+    let rough = rough_poses(patch, mean, reach_mm, most_turn);
     let coarse = rough.into_iter().take(6).map(|pose| refine(patch, &mean.markers[0], pose, TEXTURE_WEIGHT, 7));
     let mut fits: Vec<Fit> = coarse.collect();
     fits.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
@@ -87,7 +88,7 @@ fn linearise(patch: &Patch, markers: &[Marker], pose: Pose, texture_weight: f32)
             continue;
         }
         // Markers fade in, so that the cost does not jump as the face turns.
-        let share = ((facing - MIN_FACING) * 4.0).min(1.0);
+        let share = ((facing - MIN_FACING) * 4.0).min(1.0) * marker.rigidity;
         visible += share;
         mean_power += share * marker.contrast * marker.contrast;
         let point = pose.place(marker.point);

@@ -17,19 +17,20 @@ const NOTHING: f32 = 1e6;
 /// A marker further than this from the surface is not on it.
 const OUTLIER_MM: f32 = 22.0;
 /// The point of the mean face that is laid on each position: the middle of the nose.
-const ANCHOR_Y_MM: f32 = 24.0;
+const ANCHOR_Y_MM: f32 = 16.0;
 
 /// Yaw, pitch and roll in degrees.
 fn orientations() -> impl Iterator<Item = (f32, f32, f32)> {
     let level = [0.0, 22.0, -22.0, 44.0, -44.0, 66.0, -66.0]
         .into_iter()
         .flat_map(|yaw| [0.0, 22.0, -22.0].map(|pitch| (yaw, pitch, 0.0)));
-    level.chain([(0.0, 44.0, 0.0), (0.0, -42.0, 0.0), (0.0, 0.0, 20.0), (0.0, 0.0, -20.0)])
+    let extreme = [(82.0, 0.0), (-82.0, 0.0), (0.0, 44.0), (0.0, -42.0)].map(|(yaw, pitch)| (yaw, pitch, 0.0));
+    level.chain(extreme).chain([(0.0, 0.0, 20.0), (0.0, 0.0, -20.0)])
 }
 
 /// The best pose for each orientation, best first, with the nose within `reach_mm` of the
 /// patch's centre.
-pub(super) fn rough_poses(patch: &Patch, mean: &MeanFace, reach_mm: f32) -> Vec<Pose> {
+pub(super) fn rough_poses(patch: &Patch, mean: &MeanFace, reach_mm: f32, most_turn: f32) -> Vec<Pose> {
     let (rows, columns) = (patch.depth.nrows() / STEP, patch.depth.ncols() / STEP);
     let coarse = |image: &Array2<f32>, missing: f32| {
         let mut cells = Array2::from_elem((rows + 2 * MARGIN, columns + 2 * MARGIN), missing);
@@ -53,6 +54,9 @@ pub(super) fn rough_poses(patch: &Patch, mean: &MeanFace, reach_mm: f32) -> Vec<
     let mut found: Vec<(f32, Pose)> = Vec::new();
     for (yaw, pitch, roll) in orientations() {
         let pose = Pose::turned(patch.centre, yaw, pitch, roll);
+        if pose.turn() > most_turn {
+            continue;
+        }
         let probes = probes(patch, mean, &pose, anchor, stride);
         let mut best: Option<(f32, usize, usize, f32)> = None;
         for row in row_span.clone() {

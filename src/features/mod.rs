@@ -1,5 +1,7 @@
 //! Descriptors of a face: pure functions of images.
 
+mod adm;
+mod direction;
 mod entropy;
 mod hog;
 mod rise;
@@ -7,8 +9,10 @@ mod saliency;
 mod separable;
 mod template;
 
+pub use adm::{ATTRIBUTES, Adm};
+pub use direction::Direction;
 pub use entropy::entropy_map;
 pub use hog::{Hog, hog};
 pub use rise::{RiseConfig, RiseMaps, rise};
 pub use saliency::saliency;
-pub use template::Template;
+pub use template::{Conditions, Template};

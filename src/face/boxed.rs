@@ -1,0 +1,57 @@
+//! The paper's normalisation: the detector's box, resized to 100x100.
+
+use nalgebra::{Point2, Rotation2, Vector2};
+
+use super::imaging::{warp, warp_depth};
+use super::patch::repaired_colour;
+use super::{Face, HoleFill};
+use crate::frame::{Colour, FilledDepth, RawDepth};
+
+const SIDE: usize = 100;
+/// Viola-Jones's box on the mean face: its side, and its middle in face space.
+const BOX_MM: (f32, [f32; 3]) = (160.0, [0.0, 17.0, 0.0]);
+
+/// A small error in the box, such as the detector makes from one capture to the next.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Jitter {
+    /// To the right and down, as shares of the side.
+    pub shift: (f32, f32),
+    /// Added to the side, as a share of it.
+    pub growth: f32,
+    /// Clockwise, in degrees.
+    pub roll: f32,
+}
+
+/// A face as the paper crops it.
+pub struct BoxedFace {
+    /// Its colour.
+    pub colour: Colour,
+    /// Its depth as measured.
+    pub raw: RawDepth,
+    /// Its depth with holes filled.
+    pub filled: FilledDepth,
+}
+
+impl BoxedFace {
+    /// Crops a face. One that Viola-Jones did not find gets the box that it would have had.
+    pub fn new(face: &Face, jitter: Jitter, fill: HoleFill) -> Self {
+        let frame = &face.crop.frame;
+        let (centre, size) = face.crop.detection.map_or_else(
+            || {
+                let middle = face.fit.pose.place(BOX_MM.1.into());
+                (frame.intrinsics().project(middle), BOX_MM.0 * frame.intrinsics().fx / middle.z)
+            },
+            |found| (found.centre, found.size),
+        );
+        let centre = centre + Vector2::new(jitter.shift.0, jitter.shift.1) * size;
+        let step = Rotation2::new(jitter.roll.to_radians()).matrix() * (size * (1.0 + jitter.growth) / SIDE as f32);
+        let middle = (SIDE - 1) as f32 / 2.0;
+        let source = |x: f32, y: f32| -> Point2<f32> { centre + step * Vector2::new(x - middle, y - middle) };
+        let raw = warp_depth(frame.depth(), (SIDE, SIDE), source);
+        Self {
+            colour: warp(&repaired_colour(frame, face.crop.centre.z), (SIDE, SIDE), source),
+            filled: fill.apply(&raw),
+            raw,
+        }
+    }
+}
