@@ -55,3 +55,21 @@ impl BoxedFace {
         }
     }
 }
+
+impl Jitter {
+    /// Errors in every direction.
+    pub const AROUND: [Self; 8] = [
+        Self::new(0.025, 0.0, 0.03, 0.0),
+        Self::new(-0.025, 0.0, -0.03, 0.0),
+        Self::new(0.0, 0.025, -0.03, 0.0),
+        Self::new(0.0, -0.025, 0.03, 0.0),
+        Self::new(0.015, 0.015, 0.0, 6.0),
+        Self::new(-0.015, 0.015, 0.0, -6.0),
+        Self::new(0.0, 0.0, 0.07, -3.0),
+        Self::new(0.0, 0.0, -0.07, 3.0),
+    ];
+
+    const fn new(right: f32, down: f32, growth: f32, roll: f32) -> Self {
+        Self { shift: (right, down), growth, roll }
+    }
+}

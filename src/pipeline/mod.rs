@@ -1,31 +1,32 @@
 //! Recipes and profiles: a frame in, a face sample out.
 
-use crate::face::{FaceCrop, Liveness, Refusal};
+mod describer;
+mod fitted;
+mod recipe;
+
+use sha2::{Digest, Sha256};
+
+pub use describer::{Describer, Description, Inspection};
+pub use fitted::{Encoder, Fitted};
+pub use recipe::{Profile, Recipe};
+
+use crate::face::{FaceCrop, FaceError, Jitter, Liveness, MeanFace, Refusal};
 use crate::features::Template;
 use crate::frame::Frame;
 use crate::matching::Matcher;
 
-/// A recipe that ships with its calibration.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Profile {
-    /// RISE and ADM as published.
-    Paper,
-}
-
-impl Profile {
-    /// The name that users type.
-    pub fn name(self) -> &'static str {
-        "paper"
-    }
-}
+/// Raised with any change to the code that alters templates, so that stored ones are made again.
+const TEMPLATE_VERSION: u32 = 1;
 
 /// Why the pipeline could not start or run. A frame without a usable face is not an error.
 #[derive(Debug, thiserror::Error)]
 pub enum PipelineError {
-    /// OpenCV failed.
-    #[error("OpenCV failed: {0}")]
-    OpenCv(#[from] opencv::Error),
+    /// The frame could not be examined.
+    #[error(transparent)]
+    Face(#[from] FaceError),
+    /// A stored crop holds no face.
+    #[error("no face can be registered in a stored sample")]
+    EmptyCrop,
 }
 
 /// A face that could be described.
@@ -51,31 +52,68 @@ pub struct Observation {
 }
 
 /// Turns frames into samples. One pipeline serves every thread.
-pub struct Pipeline {}
+pub struct Pipeline {
+    describer: Describer,
+    fitted: Fitted,
+    fingerprint: String,
+}
 
 impl Pipeline {
-    /// Loads what the profile needs.
-    pub fn new(_profile: Profile) -> Result<Self, PipelineError> {
-        Ok(Self {})
+    /// A profile as it ships.
+    pub fn new(profile: Profile) -> Result<Self, PipelineError> {
+        Self::from_recipe(profile.recipe())
+    }
+
+    /// A variation of a profile, on that profile's fitted numbers. They calibrate it only while
+    /// it differs in nothing but its ranking.
+    pub fn from_recipe(recipe: Recipe) -> Result<Self, PipelineError> {
+        let mut fitted = Fitted::shipped(recipe.profile);
+        if (Recipe { fusion: recipe.fusion, forest: recipe.forest, ..recipe.profile.recipe() }) != recipe {
+            fitted.calibration = fitted.calibration.ranking_only();
+        }
+        Ok(Self::assemble(Describer::new(recipe, MeanFace::shipped())?, fitted))
+    }
+
+    /// A pipeline on numbers fitted for this describer.
+    pub fn assemble(describer: Describer, fitted: Fitted) -> Self {
+        let shapes_templates = (TEMPLATE_VERSION, describer.recipe.name(), describer.finder.mean().maps(), &fitted.encoder);
+        let bytes = postcard::to_stdvec(&shapes_templates).expect("plain numbers always serialise");
+        Self { fingerprint: hex::encode(&Sha256::digest(bytes)[..8]), describer, fitted }
+    }
+
+    /// Its first half.
+    pub fn describer(&self) -> &Describer {
+        &self.describer
     }
 
     /// Finds, checks and describes the face in a frame.
-    pub fn observe(&self, _frame: &Frame) -> Result<Observation, PipelineError> {
-        todo!()
+    pub fn observe(&self, frame: &Frame) -> Result<Observation, PipelineError> {
+        let Inspection { face, refusal, liveness } = self.describer.inspect(frame)?;
+        let sample = face.map(|face| {
+            let template = self.fitted.encoder.encode(&self.describer.describe(&face)?);
+            Ok::<_, PipelineError>(Sample { template, turn_degrees: face.fit.pose.turn(), crop: face.crop })
+        });
+        Ok(Observation { sample: sample.transpose()?, refusal, liveness })
     }
 
     /// The templates to put in the index for one enrolled crop, whichever recipe enrolled it.
-    pub fn enrolment_templates(&self, _crop: &FaceCrop) -> Result<Vec<Template>, PipelineError> {
-        todo!()
+    pub fn enrolment_templates(&self, crop: &FaceCrop) -> Result<Vec<Template>, PipelineError> {
+        let face = self.describer.finder.examine(crop.clone())?.ok_or(PipelineError::EmptyCrop)?;
+        let mut template = self.fitted.encoder.encode(&self.describer.describe(&face)?);
+        if self.describer.recipe.forest {
+            template.variants = Jitter::AROUND.iter().map(|&jitter| self.fitted.encoder.rise(&self.describer.rise(&face, jitter))).collect();
+        }
+        Ok(vec![template])
     }
 
     /// Changes whenever templates would. Templates kept under another one must be derived again.
     pub fn fingerprint(&self) -> &str {
-        "paper"
+        &self.fingerprint
     }
 
     /// How this pipeline's templates are scored.
     pub fn matcher(&self) -> Matcher {
-        Matcher {}
+        let Recipe { fusion, forest, .. } = self.describer.recipe;
+        Matcher { comparer: self.fitted.comparer.clone(), calibration: self.fitted.calibration.clone(), fusion, forest }
     }
 }
