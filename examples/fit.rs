@@ -10,11 +10,17 @@ use depthgate::face::MeanFace;
 use depthgate::pipeline::{Describer, Profile};
 
 fn main() -> anyhow::Result<()> {
-    let sets: Vec<Dataset> = std::env::args_os().skip(1).map(|folder| Dataset::open(folder.as_ref())).collect::<Result<_, _>>()?;
+    let sets: Vec<Dataset> = std::env::args_os()
+        .skip(1)
+        .map(|folder| Dataset::open(folder.as_ref()))
+        .collect::<Result<_, _>>()?;
     anyhow::ensure!(!sets.is_empty(), "name the folders of people to fit to");
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let maps = fit_mean_face(&sets)?;
-    std::fs::write(source.join("face/mean_face.bin"), postcard::to_stdvec(&maps)?)?;
+    std::fs::write(
+        source.join("face/mean_face.bin"),
+        postcard::to_stdvec(&maps)?,
+    )?;
     let mean = Arc::new(MeanFace::new(maps));
     for profile in Profile::ALL {
         let fitted = fit_recipe(&Describer::new(profile.recipe(), mean.clone())?, &sets)?;

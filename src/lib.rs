@@ -21,4 +21,6 @@ pub mod engine;
 
 pub mod api;
 
+pub mod eval;
+
 pub mod cli;

@@ -8,8 +8,10 @@ use clap::{Args, Parser, Subcommand};
 
 use super::demo::DemoArgs;
 use super::enroll::EnrollArgs;
+use super::eval::EvalArgs;
 use super::galleries::GalleriesCommand;
 use super::import::ImportArgs;
+use super::inspect::InspectArgs;
 use super::output::Output;
 use super::people::PeopleCommand;
 use super::recognise::{IdentifyArgs, VerifyArgs};
@@ -55,6 +57,10 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<GalleriesCommand>,
     },
+    /// Measure a profile on a folder of people; needs no daemon
+    Eval(EvalArgs),
+    /// Draw the stages that a capture goes through; needs no daemon
+    Inspect(InspectArgs),
     /// Record the camera to a folder that can be replayed; stop the daemon first
     Record(RecordArgs),
 }

@@ -39,17 +39,35 @@ struct Line {
 
 pub fn run(global: &Global, args: EvalArgs) -> anyhow::Result<Exit> {
     let set = Dataset::open(&args.dir)?;
-    let recipe = Recipe { fusion: args.fusion, ..args.profile.recipe() };
+    let recipe = Recipe {
+        fusion: args.fusion,
+        ..args.profile.recipe()
+    };
     let pipeline = Pipeline::from_recipe(recipe)?;
     let bar = progress_bar("evaluating", set.captures());
-    let counts = evaluate(&pipeline, &set, args.enroll.get(), DEFAULT_FALSE_MATCH_RATE, &|| bar.inc(1))?;
+    let counts = evaluate(
+        &pipeline,
+        &set,
+        args.enroll.get(),
+        DEFAULT_FALSE_MATCH_RATE,
+        &|| bar.inc(1),
+    )?;
     drop(bar);
 
     let share = |count: usize| count as f64 / counts.probes as f64;
-    let of_probes = |count: usize| format!("{:5.1}%  {count} of {}", 100.0 * share(count), counts.probes);
+    let of_probes = |count: usize| {
+        format!(
+            "{:5.1}%  {count} of {}",
+            100.0 * share(count),
+            counts.probes
+        )
+    };
     let lines = fields([
         ("recipe", recipe.name()),
-        ("enrolled", format!("{} of {} people", counts.enrolled, counts.people)),
+        (
+            "enrolled",
+            format!("{} of {} people", counts.enrolled, counts.people),
+        ),
         ("rank-1", of_probes(counts.first)),
         ("rank-5", of_probes(counts.top_five)),
         ("recognised", of_probes(counts.recognised)),
@@ -59,7 +77,13 @@ pub fn run(global: &Global, args: EvalArgs) -> anyhow::Result<Exit> {
         ("poor quality", of_probes(counts.poor_quality)),
         ("called a spoof", of_probes(counts.spoof)),
     ]);
-    let line = Line { recipe: recipe.name(), profile: args.profile.name(), rank1: share(counts.first), rank5: share(counts.top_five), counts };
+    let line = Line {
+        recipe: recipe.name(),
+        profile: args.profile.name(),
+        rank1: share(counts.first),
+        rank5: share(counts.top_five),
+        counts,
+    };
     global.output().result(&line, lines)?;
     Ok(Exit::Success)
 }

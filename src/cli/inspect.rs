@@ -33,22 +33,45 @@ pub fn run(global: &Global, args: InspectArgs) -> anyhow::Result<Exit> {
     let frame = read_capture(&args.capture)?;
     let pipeline = Pipeline::new(args.profile)?;
     let seen = pipeline.describer().inspect(&frame)?;
-    let verdict = seen.refusal.map_or("The face passed every check.", Refusal::message);
+    let verdict = seen
+        .refusal
+        .map_or("The face passed every check.", Refusal::message);
     let mut report = json!({ "reason": seen.refusal.map(Refusal::code), "message": verdict });
     let mut lines = vec![("checks", verdict.to_owned())];
     if let Some(face) = &seen.face {
         let name = args.capture.with_extension("stages.png");
-        let path = args.output.unwrap_or_else(|| name.file_name().unwrap_or_default().into());
+        let path = args
+            .output
+            .unwrap_or_else(|| name.file_name().unwrap_or_default().into());
         let mut png = Cursor::new(Vec::new());
-        draw_stages(face, pipeline.describer().recipe())?.write_to(&mut png, image::ImageFormat::Png)?;
-        let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
+        draw_stages(face, pipeline.describer().recipe())?
+            .write_to(&mut png, image::ImageFormat::Png)?;
+        let file = File::options()
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&path);
         file.and_then(|mut file| file.write_all(png.get_ref()))
-            .with_context(|| format!("cannot write {} (--output names another file)", path.display()))?;
+            .with_context(|| {
+                format!(
+                    "cannot write {} (--output names another file)",
+                    path.display()
+                )
+            })?;
 
         let pose = face.fit.pose;
         report["picture"] = json!(path.display().to_string());
-        report["pose"] = json!({ "yaw": pose.yaw(), "pitch": pose.pitch(), "distance_mm": pose.origin.z });
-        lines.push(("pose", format!("yaw {:.0}°, pitch {:.0}°, {:.2} m away", pose.yaw(), pose.pitch(), pose.origin.z / 1000.0)));
+        report["pose"] =
+            json!({ "yaw": pose.yaw(), "pitch": pose.pitch(), "distance_mm": pose.origin.z });
+        lines.push((
+            "pose",
+            format!(
+                "yaw {:.0}°, pitch {:.0}°, {:.2} m away",
+                pose.yaw(),
+                pose.pitch(),
+                pose.origin.z / 1000.0
+            ),
+        ));
         lines.push(("picture", path.display().to_string()));
     }
     global.output().result(&report, fields(lines))?;

@@ -5,8 +5,10 @@ mod client;
 mod config;
 mod demo;
 mod enroll;
+mod eval;
 mod galleries;
 mod import;
+mod inspect;
 mod output;
 mod people;
 mod recognise;
@@ -67,6 +69,8 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Demo(args) => host(demo::run(global, args)),
         Command::Serve(args) => host(serve::run(global, args)),
         Command::Record(args) => call(record::run(global, args)),
+        Command::Eval(args) => eval::run(global, args),
+        Command::Inspect(args) => inspect::run(global, args),
         Command::Status => call(status::run(global)),
         Command::Enroll(args) => call(enroll::run(global, args)),
         Command::Identify(args) => call(recognise::identify(global, args)),

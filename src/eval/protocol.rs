@@ -44,14 +44,36 @@ impl std::ops::Add for Tally {
         macro_rules! sum {
             ($($field:ident),*) => { Self { $($field: self.$field + other.$field),* } };
         }
-        sum!(people, enrolled, probes, first, top_five, recognised, misnamed, strangers_named, no_face, poor_quality, spoof)
+        sum!(
+            people,
+            enrolled,
+            probes,
+            first,
+            top_five,
+            recognised,
+            misnamed,
+            strangers_named,
+            no_face,
+            poor_quality,
+            spoof
+        )
     }
 }
 
 /// Runs the protocol with each person's first `enrol` captures enrolled, calling `progress` once
 /// for each capture.
-pub fn evaluate(pipeline: &Pipeline, set: &Dataset, enrol: usize, false_match_rate: f64, progress: &(dyn Fn() + Sync)) -> Result<Tally, EvalError> {
-    if set.people.iter().all(|person| person.captures.len() <= enrol) {
+pub fn evaluate(
+    pipeline: &Pipeline,
+    set: &Dataset,
+    enrol: usize,
+    false_match_rate: f64,
+    progress: &(dyn Fn() + Sync),
+) -> Result<Tally, EvalError> {
+    if set
+        .people
+        .iter()
+        .all(|person| person.captures.len() <= enrol)
+    {
         return Err(EvalError::NoProbes(enrol));
     }
     let people = set.map(|position, frame| {
@@ -68,20 +90,39 @@ pub fn evaluate(pipeline: &Pipeline, set: &Dataset, enrol: usize, false_match_ra
     let mut index = Index::new(pipeline.matcher());
     let mut enrolled = 0;
     for (key, captures) in people.iter().enumerate() {
-        let samples: Vec<_> = captures.iter().take(enrol).flat_map(|(templates, _)| templates.clone()).collect();
+        let samples: Vec<_> = captures
+            .iter()
+            .take(enrol)
+            .flat_map(|(templates, _)| templates.clone())
+            .collect();
         enrolled += usize::from(!samples.is_empty());
         index.insert(key, samples);
     }
-    if let Some(trained) = index.training().and_then(|training| training.run(&AtomicBool::new(false))) {
+    if let Some(trained) = index
+        .training()
+        .and_then(|training| training.run(&AtomicBool::new(false)))
+    {
         index.install(trained);
     }
 
-    let search = Search { top: 5, false_match_rate, tries: 1 };
-    let probes = people.par_iter().enumerate().flat_map_iter(|(key, captures)| captures.iter().skip(enrol).map(move |probe| (key, probe)));
+    let search = Search {
+        top: 5,
+        false_match_rate,
+        tries: 1,
+    };
+    let probes = people
+        .par_iter()
+        .enumerate()
+        .flat_map_iter(|(key, captures)| {
+            captures.iter().skip(enrol).map(move |probe| (key, probe))
+        });
     let tallies = probes.map(|(key, (templates, refusal))| {
         let probe: Vec<_> = templates.iter().collect();
         let own = index.identify(&probe, search, |_| true);
-        let rank = own.candidates.iter().position(|candidate| candidate.key == key);
+        let rank = own
+            .candidates
+            .iter()
+            .position(|candidate| candidate.key == key);
         let named = |verdict| match verdict {
             Verdict::Match(named) if refusal.is_none() => Some(named),
             _ => None,
@@ -93,12 +134,21 @@ pub fn evaluate(pipeline: &Pipeline, set: &Dataset, enrol: usize, false_match_ra
             top_five: usize::from(rank.is_some()),
             recognised: usize::from(named(own.verdict) == Some(key)),
             misnamed: usize::from(named(own.verdict).is_some_and(|named| named != key)),
-            strangers_named: usize::from(named(index.identify(&probe, search, |other| other != key).verdict).is_some()),
+            strangers_named: usize::from(
+                named(index.identify(&probe, search, |other| other != key).verdict).is_some(),
+            ),
             no_face: usize::from(kind == Some(RefusalKind::NoFace)),
-            poor_quality: usize::from(matches!(kind, Some(RefusalKind::PoorQuality | RefusalKind::SeveralFaces))),
+            poor_quality: usize::from(matches!(
+                kind,
+                Some(RefusalKind::PoorQuality | RefusalKind::SeveralFaces)
+            )),
             spoof: usize::from(kind == Some(RefusalKind::Spoof)),
             ..Tally::default()
         }
     });
-    Ok(Tally { people: people.len(), enrolled, ..tallies.reduce(Tally::default, |a, b| a + b) })
+    Ok(Tally {
+        people: people.len(),
+        enrolled,
+        ..tallies.reduce(Tally::default, |a, b| a + b)
+    })
 }

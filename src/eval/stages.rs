@@ -19,23 +19,40 @@ pub fn draw_stages(face: &Face, recipe: &Recipe) -> Result<RgbImage, EvalError> 
     let boxed = BoxedFace::new(face, Jitter::default(), recipe.fill);
     let maps = RiseMaps::new(&boxed.colour, &boxed.filled, &RiseConfig::default());
     let nose = face.fit.pose.origin.z - 40.0;
-    let depth = |mm: &Array2<f32>| mm.mapv(|mm| if mm > 0.0 { shade(1.0 - (mm - nose) / 130.0) } else { [200, 30, 30] });
+    let depth = |mm: &Array2<f32>| {
+        mm.mapv(|mm| {
+            if mm > 0.0 {
+                shade(1.0 - (mm - nose) / 130.0)
+            } else {
+                [200, 30, 30]
+            }
+        })
+    };
     let entropy = |bits: &Array2<f32>| bits.mapv(|bits| shade(bits / 25_f32.log2()));
     let brightest = |map: &Array2<f32>| map.fold(f32::MIN_POSITIVE, |most, &value| most.max(value));
     let relative = |map: &Array2<f32>| (map / brightest(map)).mapv(shade);
     let frontal = face.frontal.completed();
     let tiles = [
         ("crop", tile(&boxed.colour)),
-        ("raw depth, holes red", tile(&depth(&boxed.raw.0.mapv(f32::from)))),
+        (
+            "raw depth, holes red",
+            tile(&depth(&boxed.raw.0.mapv(f32::from))),
+        ),
         ("filled depth", tile(&depth(&boxed.filled.0))),
         ("saliency", tile(&relative(&maps.saliency))),
         ("grey entropy, 1/2", tile(&entropy(&maps.grey_entropy[0]))),
         ("grey entropy, 3/4", tile(&entropy(&maps.grey_entropy[1]))),
         ("depth entropy, 1/2", tile(&entropy(&maps.depth_entropy[0]))),
         ("depth entropy, 3/4", tile(&entropy(&maps.depth_entropy[1]))),
-        ("keypoints", with_keypoints(face, &Keypoints::new(&frontal)?)),
+        (
+            "keypoints",
+            with_keypoints(face, &Keypoints::new(&frontal)?),
+        ),
         ("frontal grey", tile(&relative(&frontal.grey))),
-        ("frontal depth", tile(&frontal.depth.mapv(|z| shade(0.65 - z / 90.0)))),
+        (
+            "frontal depth",
+            tile(&frontal.depth.mapv(|z| shade(0.65 - z / 90.0))),
+        ),
         ("seen squarely", tile(&face.frontal.seen.mapv(shade))),
     ];
     let (across, down) = (TILE + GAP, TILE + CAPTION + GAP);
@@ -43,7 +60,12 @@ pub fn draw_stages(face: &Face, recipe: &Recipe) -> Result<RgbImage, EvalError> 
     let mut sheet = RgbImage::from_pixel(COLUMNS * across + GAP, rows * down + GAP, Rgb([255; 3]));
     for (i, (caption, tile)) in (0..).zip(tiles) {
         let (x, y) = (GAP + i % COLUMNS * across, GAP + i / COLUMNS * down);
-        imageops::overlay(&mut sheet, &lettering(caption).map_err(crate::face::FaceError::from)?, x.into(), y.into());
+        imageops::overlay(
+            &mut sheet,
+            &lettering(caption).map_err(crate::face::FaceError::from)?,
+            x.into(),
+            y.into(),
+        );
         imageops::overlay(&mut sheet, &tile, x.into(), (y + CAPTION).into());
     }
     Ok(sheet)
@@ -61,9 +83,11 @@ fn zoom((rows, columns): (usize, usize)) -> f32 {
 fn tile(pixels: &Colour) -> RgbImage {
     let zoom = zoom(pixels.dim());
     let (rows, columns) = pixels.dim();
-    RgbImage::from_fn((columns as f32 * zoom) as u32, (rows as f32 * zoom) as u32, |x, y| {
-        Rgb(pixels[[(y as f32 / zoom) as usize, (x as f32 / zoom) as usize]])
-    })
+    RgbImage::from_fn(
+        (columns as f32 * zoom) as u32,
+        (rows as f32 * zoom) as u32,
+        |x, y| Rgb(pixels[[(y as f32 / zoom) as usize, (x as f32 / zoom) as usize]]),
+    )
 }
 
 fn with_keypoints(face: &Face, keypoints: &Keypoints) -> RgbImage {
@@ -71,7 +95,13 @@ fn with_keypoints(face: &Face, keypoints: &Keypoints) -> RgbImage {
     let mut picture = tile(frame.colour());
     let dot = RgbImage::from_pixel(4, 4, Rgb([0, 255, 80]));
     for point in keypoints.all() {
-        let pixel = frame.intrinsics().project(Pose { scale: 1.0, ..face.fit.pose }.place(point));
+        let pixel = frame.intrinsics().project(
+            Pose {
+                scale: 1.0,
+                ..face.fit.pose
+            }
+            .place(point),
+        );
         let corner = pixel.map(|v| ((v + 0.5) * zoom(frame.dim())) as i64 - 2);
         imageops::overlay(&mut picture, &dot, corner.x, corner.y);
     }
@@ -83,7 +113,19 @@ fn lettering(text: &str) -> opencv::Result<RgbImage> {
     use opencv::imgproc::{FONT_HERSHEY_SIMPLEX, LINE_AA, put_text};
     let mut ink = vec![255_u8; (TILE * CAPTION) as usize];
     let mut canvas = Mat::new_rows_cols_with_data_mut(CAPTION as i32, TILE as i32, &mut ink)?;
-    put_text(&mut canvas, text, Point::new(0, 16), FONT_HERSHEY_SIMPLEX, 0.55, Scalar::all(0.0), 1, LINE_AA, false)?;
+    put_text(
+        &mut canvas,
+        text,
+        Point::new(0, 16),
+        FONT_HERSHEY_SIMPLEX,
+        0.55,
+        Scalar::all(0.0),
+        1,
+        LINE_AA,
+        false,
+    )?;
     drop(canvas);
-    Ok(RgbImage::from_fn(TILE, CAPTION, |x, y| Rgb([ink[(y * TILE + x) as usize]; 3])))
+    Ok(RgbImage::from_fn(TILE, CAPTION, |x, y| {
+        Rgb([ink[(y * TILE + x) as usize]; 3])
+    }))
 }

@@ -39,17 +39,27 @@ impl BoxedFace {
         let (centre, size) = face.crop.detection.map_or_else(
             || {
                 let middle = face.fit.pose.place(BOX_MM.1.into());
-                (frame.intrinsics().project(middle), BOX_MM.0 * frame.intrinsics().fx / middle.z)
+                (
+                    frame.intrinsics().project(middle),
+                    BOX_MM.0 * frame.intrinsics().fx / middle.z,
+                )
             },
             |found| (found.centre, found.size),
         );
         let centre = centre + Vector2::new(jitter.shift.0, jitter.shift.1) * size;
-        let step = Rotation2::new(jitter.roll.to_radians()).matrix() * (size * (1.0 + jitter.growth) / SIDE as f32);
+        let step = Rotation2::new(jitter.roll.to_radians()).matrix()
+            * (size * (1.0 + jitter.growth) / SIDE as f32);
         let middle = (SIDE - 1) as f32 / 2.0;
-        let source = |x: f32, y: f32| -> Point2<f32> { centre + step * Vector2::new(x - middle, y - middle) };
+        let source = |x: f32, y: f32| -> Point2<f32> {
+            centre + step * Vector2::new(x - middle, y - middle)
+        };
         let raw = warp_depth(frame.depth(), (SIDE, SIDE), source);
         Self {
-            colour: warp(&repaired_colour(frame, face.crop.centre.z), (SIDE, SIDE), source),
+            colour: warp(
+                &repaired_colour(frame, face.crop.centre.z),
+                (SIDE, SIDE),
+                source,
+            ),
             filled: fill.apply(&raw),
             raw,
         }
@@ -70,6 +80,10 @@ impl Jitter {
     ];
 
     const fn new(right: f32, down: f32, growth: f32, roll: f32) -> Self {
-        Self { shift: (right, down), growth, roll }
+        Self {
+            shift: (right, down),
+            growth,
+            roll,
+        }
     }
 }

@@ -27,13 +27,23 @@ pub struct FaceCrop {
 /// The stored forms. A new one is a new variant, so that the old ones stay readable.
 #[derive(Serialize, Deserialize)]
 enum Stored {
-    V1 { frame: Frame, centre: [f32; 3], face_box: Option<[f32; 3]> },
+    V1 {
+        frame: Frame,
+        centre: [f32; 3],
+        face_box: Option<[f32; 3]>,
+    },
 }
 
 impl FaceCrop {
     /// Cuts out the face at `centre`, which `detection` shows in the frame's pixels.
-    pub(super) fn new(source: &Frame, centre: Point3<f32>, detection: Option<Detection>) -> Result<Option<Self>, FaceError> {
-        let Some(region) = region_about(source, centre, REACH_MM) else { return Ok(None) };
+    pub(super) fn new(
+        source: &Frame,
+        centre: Point3<f32>,
+        detection: Option<Detection>,
+    ) -> Result<Option<Self>, FaceError> {
+        let Some(region) = region_about(source, centre, REACH_MM) else {
+            return Ok(None);
+        };
         let mut frame = source.crop(region);
         let shrink = centre.z / frame.intrinsics().fx / FINEST_MM;
         if shrink < 0.9 {
@@ -45,7 +55,11 @@ impl FaceCrop {
             size: found.size * to.fx / from.fx,
             ..found
         });
-        Ok(Some(Self { frame, centre, detection }))
+        Ok(Some(Self {
+            frame,
+            centre,
+            detection,
+        }))
     }
 
     /// The pixels.
@@ -58,16 +72,30 @@ impl FaceCrop {
         let stored = Stored::V1 {
             frame: self.frame.clone(),
             centre: self.centre.into(),
-            face_box: self.detection.map(|found| [found.centre.x, found.centre.y, found.size]),
+            face_box: self
+                .detection
+                .map(|found| [found.centre.x, found.centre.y, found.size]),
         };
         postcard::to_stdvec(&stored).expect("plain numbers always serialise")
     }
 
     /// Reads the stored form.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, postcard::Error> {
-        let Stored::V1 { frame, centre, face_box } = postcard::from_bytes(bytes)?;
-        let detection = face_box.map(|[x, y, size]| Detection { centre: Point2::new(x, y), size, confidence: 1.0 });
-        Ok(Self { frame, centre: centre.into(), detection })
+        let Stored::V1 {
+            frame,
+            centre,
+            face_box,
+        } = postcard::from_bytes(bytes)?;
+        let detection = face_box.map(|[x, y, size]| Detection {
+            centre: Point2::new(x, y),
+            size,
+            confidence: 1.0,
+        });
+        Ok(Self {
+            frame,
+            centre: centre.into(),
+            detection,
+        })
     }
 }
 
@@ -76,7 +104,12 @@ fn shrunk(frame: &Frame, factor: f32) -> Result<Frame, FaceError> {
     let scaled = |len: usize| ((len as f32 * factor).round() as usize).max(1);
     let dim = (scaled(rows), scaled(columns));
     let colour = resize(&frame.colour().mapv(Vec3b::from), dim)?.mapv(|rgb| rgb.0);
-    let (from, to) = (frame.intrinsics(), frame.intrinsics().scaled(frame.dim(), dim));
-    let depth = warp_depth(frame.depth(), dim, |x, y| from.project(to.unproject(x, y, 1.0)));
+    let (from, to) = (
+        frame.intrinsics(),
+        frame.intrinsics().scaled(frame.dim(), dim),
+    );
+    let depth = warp_depth(frame.depth(), dim, |x, y| {
+        from.project(to.unproject(x, y, 1.0))
+    });
     Ok(Frame::new(colour, depth, to)?)
 }

@@ -6,7 +6,10 @@ use nalgebra::{Point3, Vector2};
 
 use super::patch::{region_about, repaired_colour};
 use super::quality::{FARTHEST_MM, NEAREST_MM, is_dark};
-use super::{Detection, FaceCrop, FaceError, Fit, Frontal, MeanFace, Patch, Refusal, ViolaJones, find_heads, register};
+use super::{
+    Detection, FaceCrop, FaceError, Fit, Frontal, MeanFace, Patch, Refusal, ViolaJones, find_heads,
+    register,
+};
 use crate::frame::{Frame, Region, luma};
 
 /// The sides that Viola-Jones's box has on real faces, and its usual one.
@@ -44,7 +47,10 @@ pub struct Finder {
 impl Finder {
     /// A finder that registers faces to `mean`.
     pub fn new(mean: Arc<MeanFace>) -> Result<Self, FaceError> {
-        Ok(Self { detector: ViolaJones::new()?, mean })
+        Ok(Self {
+            detector: ViolaJones::new()?,
+            mean,
+        })
     }
 
     /// The mean face that it registers to.
@@ -60,22 +66,41 @@ impl Finder {
             detections.extend(self.detect_at(frame, head)?);
         }
         if detections.is_empty() {
-            let head = heads.first().and_then(|&head| region_about(frame, head, 60.0));
-            if head.map_or_else(|| is_dark(frame.colour()), |region| is_dark(&region.cut(frame.colour()))) {
+            let head = heads
+                .first()
+                .and_then(|&head| region_about(frame, head, 60.0));
+            if head.map_or_else(
+                || is_dark(frame.colour()),
+                |region| is_dark(&region.cut(frame.colour())),
+            ) {
                 return Ok(Sighting::Nothing(Refusal::TooDark));
             }
             detections = self.detect_anywhere(frame)?;
         }
-        let Some(&first) = detections.first() else { return Ok(Sighting::Nothing(Refusal::NoFace)) };
-        let mut placed: Vec<_> = detections.iter().filter_map(|&found| Some((middle_of(frame, found)?, found))).collect();
+        let Some(&first) = detections.first() else {
+            return Ok(Sighting::Nothing(Refusal::NoFace));
+        };
+        let mut placed: Vec<_> = detections
+            .iter()
+            .filter_map(|&found| Some((middle_of(frame, found)?, found)))
+            .collect();
         placed.sort_by(|a, b| a.0.z.total_cmp(&b.0.z));
         let Some(&(centre, detection)) = placed.first() else {
             // The sensor sees nothing that is too near, and only the face's size can tell.
             let too_near = USUAL_BOX_MM * frame.intrinsics().fx / first.size < NEAREST_MM + 70.0;
-            return Ok(Sighting::Nothing(if too_near { Refusal::TooNear } else { Refusal::NoDepth }));
+            return Ok(Sighting::Nothing(if too_near {
+                Refusal::TooNear
+            } else {
+                Refusal::NoDepth
+            }));
         };
-        let another = |(other, _): &(Point3<f32>, _)| (other - centre).norm() > 100.0 && other.z < FARTHEST_MM + BYSTANDER_MM;
-        let face = FaceCrop::new(frame, centre, Some(detection))?.map(|crop| self.examine(crop)).transpose()?.flatten();
+        let another = |(other, _): &(Point3<f32>, _)| {
+            (other - centre).norm() > 100.0 && other.z < FARTHEST_MM + BYSTANDER_MM
+        };
+        let face = FaceCrop::new(frame, centre, Some(detection))?
+            .map(|crop| self.examine(crop))
+            .transpose()?
+            .flatten();
         Ok(match (face, placed.iter().any(another)) {
             (Some(face), false) => Sighting::One(face),
             (Some(face), true) => Sighting::Several(face),
@@ -86,7 +111,9 @@ impl Finder {
 
     /// Registers the face of a crop. The same crop always gives the same face.
     pub fn examine(&self, crop: FaceCrop) -> Result<Option<Face>, FaceError> {
-        let Some(patch) = Patch::new(&crop.frame, crop.centre)? else { return Ok(None) };
+        let Some(patch) = Patch::new(&crop.frame, crop.centre)? else {
+            return Ok(None);
+        };
         Ok(register(&patch, &self.mean, 45.0, 50.0).map(|fit| Face {
             frontal: Frontal::new(&patch, &self.mean, &fit.pose),
             crop,
@@ -96,17 +123,28 @@ impl Finder {
 
     /// The face on a head, searched for only at the sizes that it can have there.
     fn detect_at(&self, frame: &Frame, head: Point3<f32>) -> Result<Option<Detection>, FaceError> {
-        let Some(region) = region_about(frame, head, 150.0) else { return Ok(None) };
+        let Some(region) = region_about(frame, head, 150.0) else {
+            return Ok(None);
+        };
         let grey = repaired_colour(&frame.crop(region), head.z).mapv(luma);
         let pixels = |mm: f32| mm * frame.intrinsics().fx / head.z;
-        let found = self.detector.detect(&grey, (pixels(125.0), pixels(205.0)), 42.0)?;
+        let found = self
+            .detector
+            .detect(&grey, (pixels(125.0), pixels(205.0)), 42.0)?;
         let corner = Vector2::new(region.x as f32, region.y as f32);
-        Ok(found.first().map(|&found| Detection { centre: found.centre + corner, ..found }))
+        Ok(found.first().map(|&found| Detection {
+            centre: found.centre + corner,
+            ..found
+        }))
     }
 
     fn detect_anywhere(&self, frame: &Frame) -> Result<Vec<Detection>, FaceError> {
         let largest = frame.dim().0.min(frame.dim().1) as f32;
-        let mut found = self.detector.detect(&frame.colour().mapv(luma), ((largest / 10.0).max(24.0), largest), 22.0)?;
+        let mut found = self.detector.detect(
+            &frame.colour().mapv(luma),
+            ((largest / 10.0).max(24.0), largest),
+            22.0,
+        )?;
         // Without depth to vouch for it, a box needs more support.
         found.retain(|found| found.confidence >= 3.0);
         Ok(found)
@@ -115,14 +153,27 @@ impl Finder {
 
 /// The point at the middle of a box, at the median depth there; `None` if little was measured.
 fn middle_of(frame: &Frame, found: Detection) -> Option<Point3<f32>> {
-    let region = Region::around(found.centre.x, found.centre.y, found.size * 0.3, frame.dim())?;
-    let mut depths: Vec<u16> = region.cut(&frame.depth().0).into_iter().filter(|&mm| mm > 0).collect();
+    let region = Region::around(
+        found.centre.x,
+        found.centre.y,
+        found.size * 0.3,
+        frame.dim(),
+    )?;
+    let mut depths: Vec<u16> = region
+        .cut(&frame.depth().0)
+        .into_iter()
+        .filter(|&mm| mm > 0)
+        .collect();
     if depths.len() * 4 < region.width * region.height {
         return None;
     }
     let middle = depths.len() / 2;
     let z = f32::from(*depths.select_nth_unstable(middle).1);
-    Some(frame.intrinsics().unproject(found.centre.x, found.centre.y, z))
+    Some(
+        frame
+            .intrinsics()
+            .unproject(found.centre.x, found.centre.y, z),
+    )
 }
 
 impl Face {

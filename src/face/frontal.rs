@@ -42,8 +42,12 @@ impl Frontal {
         for ((row, column), z) in face.depth.indexed_iter_mut() {
             let (x, y) = grid_to_mm(row as f32, column as f32);
             let start = pose.origin + pose.rotation * Vector3::new(x, y, *z);
-            let Some(offset) = crossing(patch, start, inward) else { continue };
-            let Some(at) = patch.locate(start + inward * offset) else { continue };
+            let Some(offset) = crossing(patch, start, inward) else {
+                continue;
+            };
+            let Some(at) = patch.locate(start + inward * offset) else {
+                continue;
+            };
             let cell = [row, column];
             *z += offset;
             face.grey[cell] = at.value(&patch.grey);
@@ -79,7 +83,9 @@ fn crossing(patch: &Patch, start: Point3<f32>, inward: Vector3<f32>) -> Option<f
     // Positive behind the surface. Beside the head is as good as in front of it.
     let behind = |offset: f32| {
         let point = start + inward * offset;
-        let gap = patch.locate(point).map_or(f32::NAN, |at| point.z - at.value(&patch.depth));
+        let gap = patch
+            .locate(point)
+            .map_or(f32::NAN, |at| point.z - at.value(&patch.depth));
         if gap.is_nan() { -100.0 } else { gap }
     };
     let mut from = (0.0, behind(0.0));
@@ -92,12 +98,20 @@ fn crossing(patch: &Patch, start: Point3<f32>, inward: Vector3<f32>) -> Option<f
         from = to;
         to = (to.0 + step, behind(to.0 + step));
     }
-    let secant = |from: (f32, f32), to: (f32, f32)| from.0 + (to.0 - from.0) * from.1 / (from.1 - to.1);
+    let secant =
+        |from: (f32, f32), to: (f32, f32)| from.0 + (to.0 - from.0) * from.1 / (from.1 - to.1);
     let offset = secant(from, to);
     let middle = (offset, behind(offset));
     // At the edge of something that hides this cell, the gap jumps rather than passing through 0.
     if middle.1.abs() > 4.0 {
         return None;
     }
-    Some(secant(middle, if (middle.1 > 0.0) == (from.1 > 0.0) { to } else { from }))
+    Some(secant(
+        middle,
+        if (middle.1 > 0.0) == (from.1 > 0.0) {
+            to
+        } else {
+            from
+        },
+    ))
 }

@@ -59,7 +59,9 @@ pub fn find_heads(frame: &Frame) -> Vec<Point3<f32>> {
         let area = (point.z * stride as f32 / camera.fx).powi(2);
         let distance = |cluster: &Cluster| (cluster.centre - point).norm();
         let crowded = clusters.len() >= 64;
-        let nearest = clusters.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let nearest = clusters
+            .iter_mut()
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
         match nearest {
             Some(cluster) if distance(cluster) < MERGE_MM => {
                 if free + 1 >= cluster.free {
@@ -68,7 +70,11 @@ pub fn find_heads(frame: &Frame) -> Vec<Point3<f32>> {
                 }
             }
             _ if crowded => {}
-            _ => clusters.push(Cluster { centre: point, weight: area, free }),
+            _ => clusters.push(Cluster {
+                centre: point,
+                weight: area,
+                free,
+            }),
         }
     }
     clusters.retain(|cluster| cluster.weight > 1500.0);
@@ -99,10 +105,16 @@ fn free_sides(frame: &Frame, x: usize, y: usize) -> Option<usize> {
         let column = x as f32 + dx * radius * camera.fx / z;
         let row = y as f32 + dy * radius * camera.fy / z;
         // What reaches the edge of the frame is taken to go on beyond it.
-        let there = depth[[(row as usize).min(depth.nrows() - 1), (column as usize).min(depth.ncols() - 1)]];
+        let there = depth[[
+            (row as usize).min(depth.nrows() - 1),
+            (column as usize).min(depth.ncols() - 1),
+        ]];
         (f32::from(there) - z).abs() < THICKNESS_MM
     };
-    let free = RING[..5].iter().filter(|step| !solid(step, OUTER_MM)).count();
+    let free = RING[..5]
+        .iter()
+        .filter(|step| !solid(step, OUTER_MM))
+        .count();
     let filled = || RING.iter().filter(|step| solid(step, INNER_MM)).count();
     (free >= 4 && filled() >= 6).then_some(free)
 }

@@ -21,29 +21,53 @@ fn drawn<T: DataType + Default>(
 ) -> Result<Array2<T>> {
     let mut image = Array2::default((rows, columns));
     let pixels = image.as_slice_mut().unwrap_or_default();
-    draw(&mut Mat::new_rows_cols_with_data_mut(rows as i32, columns as i32, pixels)?)?;
+    draw(&mut Mat::new_rows_cols_with_data_mut(
+        rows as i32,
+        columns as i32,
+        pixels,
+    )?)?;
     Ok(image)
 }
 
 /// Resamples to `(rows, columns)`: by area when shrinking, else bilinearly.
-pub(crate) fn resize<T: DataType + Default>(image: &Array2<T>, dim: (usize, usize)) -> Result<Array2<T>> {
-    let method = if dim.0 < image.nrows() { imgproc::INTER_AREA } else { imgproc::INTER_LINEAR };
+pub(crate) fn resize<T: DataType + Default>(
+    image: &Array2<T>,
+    dim: (usize, usize),
+) -> Result<Array2<T>> {
+    let method = if dim.0 < image.nrows() {
+        imgproc::INTER_AREA
+    } else {
+        imgproc::INTER_LINEAR
+    };
     let size = Size::new(dim.1 as i32, dim.0 as i32);
-    drawn(dim, |out| imgproc::resize(&as_mat(image)?, out, size, 0.0, 0.0, method))
+    drawn(dim, |out| {
+        imgproc::resize(&as_mat(image)?, out, size, 0.0, 0.0, method)
+    })
 }
 
 /// An image of `(rows, columns)` whose pixels come from where `source` says, edges repeated.
-pub(crate) fn warp(image: &Colour, dim: (usize, usize), source: impl Fn(f32, f32) -> Point2<f32>) -> Colour {
+pub(crate) fn warp(
+    image: &Colour,
+    dim: (usize, usize),
+    source: impl Fn(f32, f32) -> Point2<f32>,
+) -> Colour {
     let last = |len: usize| (len as f32 - 1.001).max(0.0);
     Array2::from_shape_fn(dim, |(row, column)| {
         let at = source(column as f32, row as f32);
-        let at = Point2::new(at.x.clamp(0.0, last(image.ncols())), at.y.clamp(0.0, last(image.nrows())));
+        let at = Point2::new(
+            at.x.clamp(0.0, last(image.ncols())),
+            at.y.clamp(0.0, last(image.nrows())),
+        );
         Between::new(at, image.dim()).map_or([0; 3], |at| at.colour(image))
     })
 }
 
 /// As [`warp`] for depth, which takes the nearest pixel because a blend would invent a surface.
-pub(crate) fn warp_depth(depth: &RawDepth, dim: (usize, usize), source: impl Fn(f32, f32) -> Point2<f32>) -> RawDepth {
+pub(crate) fn warp_depth(
+    depth: &RawDepth,
+    dim: (usize, usize),
+    source: impl Fn(f32, f32) -> Point2<f32>,
+) -> RawDepth {
     RawDepth(Array2::from_shape_fn(dim, |(row, column)| {
         let at = source(column as f32, row as f32);
         let index = |v: f32, len: usize| ((v + 0.5) as usize).min(len - 1);
@@ -56,12 +80,23 @@ pub(crate) fn blur(image: &Array2<f32>, sigma: f32) -> Result<Array2<f32>> {
     let side = 2 * (2.3 * sigma).ceil() as i32 + 1;
     let (size, sigma) = (Size::new(side, side), f64::from(sigma));
     drawn(image.dim(), |out| {
-        imgproc::gaussian_blur(&as_mat(image)?, out, size, sigma, sigma, core::BORDER_CONSTANT)
+        imgproc::gaussian_blur(
+            &as_mat(image)?,
+            out,
+            size,
+            sigma,
+            sigma,
+            core::BORDER_CONSTANT,
+        )
     })
 }
 
 /// The local mean of `image`, counting each pixel by `weight`; 0 far from any that counts.
-pub(crate) fn local_mean(image: &Array2<f32>, weight: &Array2<f32>, sigma: f32) -> Result<Array2<f32>> {
+pub(crate) fn local_mean(
+    image: &Array2<f32>,
+    weight: &Array2<f32>,
+    sigma: f32,
+) -> Result<Array2<f32>> {
     let mut mean = blur(&(image * weight), sigma)?;
     mean.zip_mut_with(&blur(weight, sigma)?, |sum, &total| *sum /= total.max(1e-6));
     Ok(mean)
@@ -79,7 +114,8 @@ impl Between {
     /// `None` outside an image of `(rows, columns)`.
     #[inline]
     pub(crate) fn new(at: Point2<f32>, (rows, columns): (usize, usize)) -> Option<Self> {
-        let inside = at.x >= 0.0 && at.y >= 0.0 && at.x < columns as f32 - 1.0 && at.y < rows as f32 - 1.0;
+        let inside =
+            at.x >= 0.0 && at.y >= 0.0 && at.x < columns as f32 - 1.0 && at.y < rows as f32 - 1.0;
         inside.then(|| {
             let (x, y) = (at.x as i32, at.y as i32);
             Self {
@@ -93,7 +129,12 @@ impl Between {
     #[inline]
     fn corners<T: Copy>(self, image: &Array2<T>) -> [T; 4] {
         let pixels = &image.as_slice().unwrap_or_default()[self.index..];
-        [pixels[0], pixels[1], pixels[self.columns], pixels[self.columns + 1]]
+        [
+            pixels[0],
+            pixels[1],
+            pixels[self.columns],
+            pixels[self.columns + 1],
+        ]
     }
 
     #[inline]
@@ -120,6 +161,9 @@ impl Between {
     pub(crate) fn gradient(self, image: &Array2<f32>) -> Vector2<f32> {
         let [a, b, c, d] = self.corners(image);
         let twist = a - b - c + d;
-        Vector2::new(b - a + twist * self.fraction.y, c - a + twist * self.fraction.x)
+        Vector2::new(
+            b - a + twist * self.fraction.y,
+            c - a + twist * self.fraction.x,
+        )
     }
 }

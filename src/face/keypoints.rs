@@ -33,30 +33,42 @@ impl Keypoints {
         // Positive where the surface lies behind its surroundings.
         let hollow = &smooth - &local_mean(&face.depth, &everywhere, 5.0)?;
         // Each rule is a weighted mean over a window, which noise moves less than it does a maximum.
-        let find = |(x, y): (f32, f32), (across, down): (f32, f32), merit: &dyn Fn([usize; 2]) -> f32| {
-            let (top, left) = mm_to_grid(x - 2.5 * across, y - 2.5 * down);
-            let (bottom, right) = mm_to_grid(x + 2.5 * across, y + 2.5 * down);
-            let (mut total, mut sum) = (0.0, Point2::origin());
-            for row in top as usize..(bottom as usize + 1).min(GRID.0 - 1) {
-                for column in left as usize..(right as usize + 1).min(GRID.1 - 1) {
-                    let (u, v) = grid_to_mm(row as f32, column as f32);
-                    let prior = (((u - x) / across).powi(2) + ((v - y) / down).powi(2)) / 2.0;
-                    let weight = (merit([row, column]).clamp(-30.0, 30.0) - prior).exp();
-                    total += weight;
-                    sum += Point2::new(column as f32, row as f32).coords * weight;
+        let find =
+            |(x, y): (f32, f32), (across, down): (f32, f32), merit: &dyn Fn([usize; 2]) -> f32| {
+                let (top, left) = mm_to_grid(x - 2.5 * across, y - 2.5 * down);
+                let (bottom, right) = mm_to_grid(x + 2.5 * across, y + 2.5 * down);
+                let (mut total, mut sum) = (0.0, Point2::origin());
+                for row in top as usize..(bottom as usize + 1).min(GRID.0 - 1) {
+                    for column in left as usize..(right as usize + 1).min(GRID.1 - 1) {
+                        let (u, v) = grid_to_mm(row as f32, column as f32);
+                        let prior = (((u - x) / across).powi(2) + ((v - y) / down).powi(2)) / 2.0;
+                        let weight = (merit([row, column]).clamp(-30.0, 30.0) - prior).exp();
+                        total += weight;
+                        sum += Point2::new(column as f32, row as f32).coords * weight;
+                    }
                 }
-            }
-            let at = sum / total;
-            let (x, y) = grid_to_mm(at.y, at.x);
-            Point3::new(x, y, Between::new(at, GRID).map_or(0.0, |at| at.value(&smooth)))
+                let at = sum / total;
+                let (x, y) = grid_to_mm(at.y, at.x);
+                Point3::new(
+                    x,
+                    y,
+                    Between::new(at, GRID).map_or(0.0, |at| at.value(&smooth)),
+                )
+            };
+        let pair = |(x, y): (f32, f32), window, merit: &dyn Fn([usize; 2]) -> f32| {
+            [-x, x].map(|x| find((x, y), window, merit))
         };
-        let pair = |(x, y): (f32, f32), window, merit: &dyn Fn([usize; 2]) -> f32| [-x, x].map(|x| find((x, y), window, merit));
         let ridge = |cell| -hollow[cell];
-        let falling = |[row, column]: [usize; 2]| face.seen[[row - 1, column]] - face.seen[[row + 1, column]];
+        let falling =
+            |[row, column]: [usize; 2]| face.seen[[row - 1, column]] - face.seen[[row + 1, column]];
         Ok(Self {
-            nose_tip: find((0.0, 30.0), (6.0, 7.0), &|cell| (0.35 * (grid_to_mm(cell[0] as f32, 0.0).1 - 30.0) - smooth[cell] - 25.0) / 1.5),
+            nose_tip: find((0.0, 30.0), (6.0, 7.0), &|cell| {
+                (0.35 * (grid_to_mm(cell[0] as f32, 0.0).1 - 30.0) - smooth[cell] - 25.0) / 1.5
+            }),
             bridge: find((0.0, -4.0), (1.5, 7.0), &|cell| smooth[cell] / 1.5),
-            eyes: pair((33.0, 0.0), (5.0, 5.5), &|cell| hollow[cell] / 2.0 - 3.0 * face.contrast[cell]),
+            eyes: pair((33.0, 0.0), (5.0, 5.5), &|cell| {
+                hollow[cell] / 2.0 - 3.0 * face.contrast[cell]
+            }),
             inner_brows: pair((14.0, -17.0), (4.0, 5.0), &ridge),
             outer_brows: pair((47.0, -14.0), (4.0, 5.0), &ridge),
             chin: find((0.0, 92.0), (5.0, 8.0), &ridge),
@@ -67,6 +79,10 @@ impl Keypoints {
     /// Every landmark.
     pub fn all(&self) -> Vec<Point3<f32>> {
         let pairs = [self.eyes, self.inner_brows, self.outer_brows].concat();
-        [&[self.nose_tip, self.bridge, self.chin, self.chin_bottom], &pairs[..]].concat()
+        [
+            &[self.nose_tip, self.bridge, self.chin, self.chin_bottom],
+            &pairs[..],
+        ]
+        .concat()
     }
 }

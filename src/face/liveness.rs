@@ -11,10 +11,18 @@ pub fn check_liveness(face: &Face, mean: &MeanFace) -> Result<(), Refusal> {
     if departure_from_plane(face).ok_or(Refusal::NoDepth)? < 3.5 {
         return Err(Refusal::Flat);
     }
-    if face.crop.detection.is_some_and(|found| !BOX_MM.contains(&(found.size * face.pixel_mm()))) {
+    if face
+        .crop
+        .detection
+        .is_some_and(|found| !BOX_MM.contains(&(found.size * face.pixel_mm())))
+    {
         return Err(Refusal::WrongSize);
     }
-    if relief(face, mean).ok_or(Refusal::NoDepth)? >= 0.5 { Ok(()) } else { Err(Refusal::NotFaceShaped) }
+    if relief(face, mean).ok_or(Refusal::NoDepth)? >= 0.5 {
+        Ok(())
+    } else {
+        Err(Refusal::NotFaceShaped)
+    }
 }
 
 /// The root mean square distance, in millimetres, of the face's raw depth from its best plane.
@@ -41,7 +49,10 @@ fn relief(face: &Face, mean: &MeanFace) -> Option<f32> {
     for ((row, column), &z) in frontal.depth.indexed_iter() {
         let (x, y) = grid_to_mm(row as f32, column as f32);
         let (u, v) = (x / 48.0, (y - 15.0) / 50.0);
-        if u * u + v * v < 1.0 && frontal.measured[[row, column]] > 0.5 && frontal.seen[[row, column]] > 0.2 {
+        if u * u + v * v < 1.0
+            && frontal.measured[[row, column]] > 0.5
+            && frontal.seen[[row, column]] > 0.2
+        {
             let terms = [1.0, u, v, u * u, u * v, v * v];
             seen.push((terms, z));
             expected.push((terms, mean.maps().depth[[row, column]]));
@@ -64,5 +75,10 @@ fn residuals<const N: usize>(points: &[([f32; N], f32)]) -> Option<Vec<f32>> {
         moment += terms * value;
     }
     let fit = normal.cholesky()?.solve(&moment);
-    Some(points.iter().map(|&(terms, value)| value - fit.dot(&SVector::from(terms))).collect())
+    Some(
+        points
+            .iter()
+            .map(|&(terms, value)| value - fit.dot(&SVector::from(terms)))
+            .collect(),
+    )
 }

@@ -16,13 +16,19 @@ const EYE_ROW: f32 = 28.0;
 /// The x and y, in face space, of a position on the frontal grid.
 #[inline]
 pub fn grid_to_mm(row: f32, column: f32) -> (f32, f32) {
-    ((column - (GRID.1 - 1) as f32 / 2.0) * CELL_MM, (row - EYE_ROW) * CELL_MM)
+    (
+        (column - (GRID.1 - 1) as f32 / 2.0) * CELL_MM,
+        (row - EYE_ROW) * CELL_MM,
+    )
 }
 
 /// The row and column of a position in face space.
 #[inline]
 pub fn mm_to_grid(x: f32, y: f32) -> (f32, f32) {
-    (y / CELL_MM + EYE_ROW, x / CELL_MM + (GRID.1 - 1) as f32 / 2.0)
+    (
+        y / CELL_MM + EYE_ROW,
+        x / CELL_MM + (GRID.1 - 1) as f32 / 2.0,
+    )
 }
 
 /// The statistics of many faces on the frontal grid.
@@ -69,7 +75,8 @@ impl MeanFace {
 
     /// Prepares fitted maps.
     pub fn new(maps: FaceMaps) -> Self {
-        let z = |row: usize, column: usize| maps.depth[[row.min(GRID.0 - 1), column.min(GRID.1 - 1)]];
+        let z =
+            |row: usize, column: usize| maps.depth[[row.min(GRID.0 - 1), column.min(GRID.1 - 1)]];
         let normals = Array2::from_shape_fn(GRID, |(row, column)| {
             let across = z(row, column + 1) - z(row, column.saturating_sub(1));
             let down = z(row + 1, column) - z(row.saturating_sub(1), column);
@@ -78,7 +85,8 @@ impl MeanFace {
         let markers = [6, 4, 2].map(|step| {
             // Columns are counted from the middle outwards, so that neither side is favoured.
             let on_lattice = |row: usize, column: usize| {
-                row.is_multiple_of(step) && column.max(GRID.1 - 1 - column) % step == (GRID.1 / 2 + step / 4) % step
+                row.is_multiple_of(step)
+                    && column.max(GRID.1 - 1 - column) % step == (GRID.1 / 2 + step / 4) % step
             };
             normals
                 .indexed_iter()
@@ -95,7 +103,11 @@ impl MeanFace {
                 })
                 .collect()
         });
-        Self { maps, normals, markers }
+        Self {
+            maps,
+            normals,
+            markers,
+        }
     }
 
     /// The fitted maps.

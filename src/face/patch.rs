@@ -35,31 +35,61 @@ pub struct Patch {
 impl Patch {
     /// Cuts out the head about `centre`; `None` if that is not in the frame.
     pub fn new(frame: &Frame, centre: Point3<f32>) -> Result<Option<Self>, FaceError> {
-        let Some(region) = region_about(frame, centre, REACH_MM) else { return Ok(None) };
+        let Some(region) = region_about(frame, centre, REACH_MM) else {
+            return Ok(None);
+        };
         let head = frame.crop(region);
         let source = head.intrinsics();
-        let scaled = |pixels: usize, focal: f32| (pixels as f32 * centre.z / focal / PIXEL_MM).round() as usize;
-        let dim = (scaled(region.height, source.fy), scaled(region.width, source.fx));
+        let scaled = |pixels: usize, focal: f32| {
+            (pixels as f32 * centre.z / focal / PIXEL_MM).round() as usize
+        };
+        let dim = (
+            scaled(region.height, source.fy),
+            scaled(region.width, source.fx),
+        );
         if !(8..=400).contains(&dim.0) || !(8..=400).contains(&dim.1) {
             return Ok(None);
         }
         let slab = centre.z + SLAB_MM.0..centre.z + SLAB_MM.1;
-        let on_head = head.depth().0.mapv(|mm| f32::from(mm > 0 && slab.contains(&f32::from(mm))));
-        let offsets = Zip::from(&head.depth().0).and(&on_head).map_collect(|&mm, &on| (f32::from(mm) - centre.z) * on);
+        let on_head = head
+            .depth()
+            .0
+            .mapv(|mm| f32::from(mm > 0 && slab.contains(&f32::from(mm))));
+        let offsets = Zip::from(&head.depth().0)
+            .and(&on_head)
+            .map_collect(|&mm, &on| (f32::from(mm) - centre.z) * on);
         let (offsets, measured) = (resize(&offsets, dim)?, resize(&on_head, dim)?);
 
         // A wide blur counts only where a narrow one finds nothing, which bridges holes.
         let mut depth = blur(&offsets, 1.1)?;
         let (near, far) = (blur(&measured, 1.1)?, blur(&measured, 3.5)?);
         let wide = blur(&offsets, 3.5)?;
-        Zip::from(&mut depth).and(&near).and(&wide).and(&far).for_each(|z, &near, &wide, &far| {
-            let known = near > 0.3 || far > 0.45;
-            *z = if known { centre.z + (*z + 0.02 * wide) / (near + 0.02 * far) } else { f32::NAN };
-        });
+        Zip::from(&mut depth)
+            .and(&near)
+            .and(&wide)
+            .and(&far)
+            .for_each(|z, &near, &wide, &far| {
+                let known = near > 0.3 || far > 0.45;
+                *z = if known {
+                    centre.z + (*z + 0.02 * wide) / (near + 0.02 * far)
+                } else {
+                    f32::NAN
+                };
+            });
 
-        let grey = resize(&repaired_colour(&head, centre.z).mapv(|rgb| f32::from(luma(rgb))), dim)?;
+        let grey = resize(
+            &repaired_colour(&head, centre.z).mapv(|rgb| f32::from(luma(rgb))),
+            dim,
+        )?;
         let contrast = contrast(&grey, &depth.mapv(|z| f32::from(z.is_finite())))?;
-        Ok(Some(Self { camera: source.scaled(head.dim(), dim), centre, depth, measured, grey, contrast }))
+        Ok(Some(Self {
+            camera: source.scaled(head.dim(), dim),
+            centre,
+            depth,
+            measured,
+            grey,
+            contrast,
+        }))
     }
 
     /// Where in the patch a point in camera space is seen.
@@ -73,7 +103,12 @@ impl Patch {
 pub(super) fn region_about(frame: &Frame, centre: Point3<f32>, reach_mm: f32) -> Option<Region> {
     let camera = frame.intrinsics();
     let pixel = camera.project(centre);
-    Region::around(pixel.x, pixel.y, reach_mm * camera.fx / centre.z, frame.dim())
+    Region::around(
+        pixel.x,
+        pixel.y,
+        reach_mm * camera.fx / centre.z,
+        frame.dim(),
+    )
 }
 
 /// Band-passed brightness divided by its local strength, 0 off the head.
@@ -86,12 +121,16 @@ fn contrast(grey: &Array2<f32>, on_head: &Array2<f32>) -> Result<Array2<f32>, Fa
     let weight = resize(on_head, small)?;
     let wide_mean = |image: &Array2<f32>, sigma: f32| -> Result<Array2<f32>, FaceError> {
         let mut mean = blur(&resize(&(image * on_head), small)?, sigma / 4.0)?;
-        mean.zip_mut_with(&blur(&weight, sigma / 4.0)?, |sum, &total| *sum /= total.max(1e-6));
+        mean.zip_mut_with(&blur(&weight, sigma / 4.0)?, |sum, &total| {
+            *sum /= total.max(1e-6)
+        });
         Ok(resize(&mean, grey.dim())?)
     };
     let mut band = (fine - wide_mean(&tone, 6.0)?) * on_head;
     let power = wide_mean(&(&band * &band), 12.0)?;
-    band.zip_mut_with(&power, |value, &power| *value = (*value / (power + 0.01).sqrt()).clamp(-2.5, 2.5));
+    band.zip_mut_with(&power, |value, &power| {
+        *value = (*value / (power + 0.01).sqrt()).clamp(-2.5, 2.5)
+    });
     Ok(band)
 }
 
@@ -112,7 +151,9 @@ pub(super) fn repaired_colour(frame: &Frame, z_mm: f32) -> Colour {
                 let (from, to): ([u8; 3], [u8; 3]) = (row[start], row[x]);
                 for between in start + 1..x {
                     let share = (between - start) as f32 / (x - start) as f32;
-                    row[between] = std::array::from_fn(|c| (f32::from(from[c]) * (1.0 - share) + f32::from(to[c]) * share) as u8);
+                    row[between] = std::array::from_fn(|c| {
+                        (f32::from(from[c]) * (1.0 - share) + f32::from(to[c]) * share) as u8
+                    });
                 }
             }
             last = Some(x);

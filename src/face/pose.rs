@@ -20,8 +20,14 @@ impl Pose {
     /// A face of mean size at `origin`, turned from the line to the camera by these degrees.
     pub fn turned(origin: Point3<f32>, yaw: f32, pitch: f32, roll: f32) -> Self {
         let about = |axis, degrees: f32| Rotation3::from_axis_angle(&axis, degrees.to_radians());
-        let turn = about(Vector3::y_axis(), -yaw) * about(Vector3::x_axis(), -pitch) * about(Vector3::z_axis(), roll);
-        Self { rotation: towards(origin) * turn, origin, scale: 1.0 }
+        let turn = about(Vector3::y_axis(), -yaw)
+            * about(Vector3::x_axis(), -pitch)
+            * about(Vector3::z_axis(), roll);
+        Self {
+            rotation: towards(origin) * turn,
+            origin,
+            scale: 1.0,
+        }
     }
 
     /// Where a point of the mean face lies in camera space.

@@ -24,7 +24,9 @@ pub fn check_quality(face: &Face) -> Result<(), Refusal> {
         Err(Refusal::TooNear)
     } else if centre.z > FARTHEST_MM || face.pixel_mm() > COARSEST_MM {
         Err(Refusal::TooFar)
-    } else if region_about(frame, centre, 50.0).is_none_or(|region| is_dark(&region.cut(frame.colour()))) {
+    } else if region_about(frame, centre, 50.0)
+        .is_none_or(|region| is_dark(&region.cut(frame.colour())))
+    {
         Err(Refusal::TooDark)
     } else {
         Ok(())

@@ -32,7 +32,10 @@ impl ViolaJones {
         opencv::core::set_num_threads(0)?;
         let installed = CASCADES.into_iter().find(|path| Path::new(path).is_file());
         let path = installed.ok_or(FaceError::NoCascade(CASCADES[0]))?;
-        Ok(Self { path, idle: Mutex::new(vec![load(path)?]) })
+        Ok(Self {
+            path,
+            idle: Mutex::new(vec![load(path)?]),
+        })
     }
 
     /// The faces from `smallest` to `largest` pixels wide, the best supported first.
@@ -85,5 +88,9 @@ impl ViolaJones {
 fn load(path: &'static str) -> Result<CascadeClassifier, FaceError> {
     let classifier = CascadeClassifier::new(path)?;
     // OpenCV gives an empty classifier, and no error, for a file that it cannot read.
-    if classifier.empty()? { Err(FaceError::NoCascade(path)) } else { Ok(classifier) }
+    if classifier.empty()? {
+        Err(FaceError::NoCascade(path))
+    } else {
+        Ok(classifier)
+    }
 }

@@ -15,7 +15,15 @@ pub struct Adm(pub [f32; ATTRIBUTES]);
 impl Adm {
     /// Measures a face.
     pub fn new(face: &Keypoints) -> Self {
-        let Keypoints { nose_tip, bridge, eyes, inner_brows, outer_brows, chin, chin_bottom } = *face;
+        let Keypoints {
+            nose_tip,
+            bridge,
+            eyes,
+            inner_brows,
+            outer_brows,
+            chin,
+            chin_bottom,
+        } = *face;
         let ends = [
             (eyes[0], eyes[1]),
             (eyes[0], bridge),
@@ -40,7 +48,9 @@ impl Adm {
     /// The mean of one person's samples.
     pub fn mean<'a>(samples: impl ExactSizeIterator<Item = &'a Self>) -> Self {
         let count = samples.len() as f32;
-        Self(samples.fold([0.0; ATTRIBUTES], |sums, sample| std::array::from_fn(|i| sums[i] + sample.0[i] / count)))
+        Self(samples.fold([0.0; ATTRIBUTES], |sums, sample| {
+            std::array::from_fn(|i| sums[i] + sample.0[i] / count)
+        }))
     }
 
     /// Each attribute's squared difference.
@@ -50,6 +60,10 @@ impl Adm {
 
     /// Equation 12: the weighted sum of squared differences.
     pub fn distance(&self, other: &Self, weights: &[f32; ATTRIBUTES]) -> f32 {
-        self.squared_differences(other).iter().zip(weights).map(|(square, weight)| square * weight).sum()
+        self.squared_differences(other)
+            .iter()
+            .zip(weights)
+            .map(|(square, weight)| square * weight)
+            .sum()
     }
 }

@@ -13,10 +13,18 @@ pub struct Direction {
 impl Direction {
     /// The direction of `vector`. A zero vector is at right angles to everything.
     pub fn new(vector: &[f32]) -> Self {
-        let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, v| largest.max(v.abs()));
-        let components: Box<[i8]> = vector.iter().map(|v| (v / largest * 127.0).round() as i8).collect();
+        let largest = vector
+            .iter()
+            .fold(f32::MIN_POSITIVE, |largest, v| largest.max(v.abs()));
+        let components: Box<[i8]> = vector
+            .iter()
+            .map(|v| (v / largest * 127.0).round() as i8)
+            .collect();
         let length = (dot(&components, &components) as f32).sqrt();
-        Self { components, scale: 1.0 / length.max(1.0) }
+        Self {
+            components,
+            scale: 1.0 / length.max(1.0),
+        }
     }
 
     /// The cosine of the angle between the two.
@@ -26,12 +34,18 @@ impl Direction {
 
     /// The unit vector.
     pub fn to_vec(&self) -> Vec<f32> {
-        self.components.iter().map(|&v| f32::from(v) * self.scale).collect()
+        self.components
+            .iter()
+            .map(|&v| f32::from(v) * self.scale)
+            .collect()
     }
 }
 
 fn dot(a: &[i8], b: &[i8]) -> i32 {
-    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
+    a.iter()
+        .zip(b)
+        .map(|(&a, &b)| i32::from(a) * i32::from(b))
+        .sum()
 }
 
 #[cfg(test)]

@@ -28,11 +28,25 @@ pub struct Calibration {
 impl Calibration {
     /// Fits pairs of different people, for a weighted sum of the channels.
     pub fn fit(strangers: &[Pair], weights: Scores) -> Self {
-        let norm = |value: &dyn Fn(&Pair) -> f32| Norm::fit(&strangers.iter().map(|pair| (pair.context, value(pair))).collect::<Vec<_>>());
+        let norm = |value: &dyn Fn(&Pair) -> f32| {
+            Norm::fit(
+                &strangers
+                    .iter()
+                    .map(|pair| (pair.context, value(pair)))
+                    .collect::<Vec<_>>(),
+            )
+        };
         let channels = std::array::from_fn(|channel| norm(&|pair| pair.raw[channel]));
-        let mut fitted = Self { channels, weights, fused: channels[0], tail: None };
+        let mut fitted = Self {
+            channels,
+            weights,
+            fused: channels[0],
+            tail: None,
+        };
         fitted.fused = norm(&|pair| fitted.weigh(&fitted.standardise(pair)));
-        fitted.tail = Some(Tail::fit(strangers.iter().map(|pair| fitted.score(pair).0).collect()));
+        fitted.tail = Some(Tail::fit(
+            strangers.iter().map(|pair| fitted.score(pair).0).collect(),
+        ));
         fitted
     }
 
@@ -44,7 +58,10 @@ impl Calibration {
     /// The fused score and each channel's, in standard deviations above a stranger's.
     pub fn score(&self, pair: &Pair) -> (f32, Scores) {
         let channels = self.standardise(pair);
-        (self.fused.standardise(&pair.context, self.weigh(&channels)), channels)
+        (
+            self.fused.standardise(&pair.context, self.weigh(&channels)),
+            channels,
+        )
     }
 
     /// The fused score that one stranger reaches against one sample with this probability.
@@ -58,7 +75,9 @@ impl Calibration {
     }
 
     fn standardise(&self, pair: &Pair) -> Scores {
-        std::array::from_fn(|channel| self.channels[channel].standardise(&pair.context, pair.raw[channel]))
+        std::array::from_fn(|channel| {
+            self.channels[channel].standardise(&pair.context, pair.raw[channel])
+        })
     }
 
     fn weigh(&self, channels: &Scores) -> f32 {

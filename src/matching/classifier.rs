@@ -28,19 +28,37 @@ impl<K: Copy + Ord> Training<K> {
     pub(super) fn new<'a>(version: u64, people: impl Iterator<Item = (K, &'a [Template])>) -> Self {
         let rows = |samples: &[Template]| {
             let variants = samples.iter().flat_map(|sample| &sample.variants);
-            samples.iter().map(|sample| &sample.rise).chain(variants).take(MOST_ROWS).cloned().collect()
+            samples
+                .iter()
+                .map(|sample| &sample.rise)
+                .chain(variants)
+                .take(MOST_ROWS)
+                .cloned()
+                .collect()
         };
-        Self { version, people: people.map(|(key, samples)| (key, rows(samples))).collect() }
+        Self {
+            version,
+            people: people.map(|(key, samples)| (key, rows(samples))).collect(),
+        }
     }
 
     /// Trains, which can take seconds. `None` if `stop` was set meanwhile.
     pub fn run(self, stop: &AtomicBool) -> Option<Trained<K>> {
-        let labelled = self.people.iter().enumerate().flat_map(|(class, (_, rows))| rows.iter().map(move |row| (row.to_vec(), class)));
+        let labelled = self
+            .people
+            .iter()
+            .enumerate()
+            .flat_map(|(class, (_, rows))| rows.iter().map(move |row| (row.to_vec(), class)));
         let (rows, labels): (Vec<_>, Vec<_>) = labelled.unzip();
         let rows: Vec<&[f32]> = rows.iter().map(Vec::as_slice).collect();
         Some(Trained {
             version: self.version,
-            classes: self.people.iter().enumerate().map(|(class, (key, _))| (*key, class)).collect(),
+            classes: self
+                .people
+                .iter()
+                .enumerate()
+                .map(|(class, (key, _))| (*key, class))
+                .collect(),
             forest: Forest::search(&rows, &labels, 0, stop)?,
         })
     }
@@ -49,10 +67,21 @@ impl<K: Copy + Ord> Training<K> {
 impl<K: Copy + Ord> Trained<K> {
     /// The votes for each of `keys`, in standard deviations above their mean, so that they can be
     /// added to a distance.
-    pub(super) fn standard_votes(&self, probes: &[&Template], keys: impl Iterator<Item = K>) -> Vec<f32> {
-        let ballots: Vec<_> = probes.iter().map(|probe| self.forest.votes(&probe.rise.to_vec())).collect();
+    pub(super) fn standard_votes(
+        &self,
+        probes: &[&Template],
+        keys: impl Iterator<Item = K>,
+    ) -> Vec<f32> {
+        let ballots: Vec<_> = probes
+            .iter()
+            .map(|probe| self.forest.votes(&probe.rise.to_vec()))
+            .collect();
         // The square root gives small and large shares of the vote the same noise.
-        let share = |key| self.classes.get(&key).map_or(0.0, |&class| ballots.iter().map(|votes| votes[class]).sum::<f32>().sqrt());
+        let share = |key| {
+            self.classes.get(&key).map_or(0.0, |&class| {
+                ballots.iter().map(|votes| votes[class]).sum::<f32>().sqrt()
+            })
+        };
         let votes = ndarray::Array1::from_iter(keys.map(share));
         let (mean, spread) = (votes.mean().unwrap_or(0.0), votes.std(0.0).max(1e-6));
         votes.iter().map(|share| (share - mean) / spread).collect()

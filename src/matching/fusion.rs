@@ -27,14 +27,19 @@ impl Fusion {
     /// One fused score for each person.
     pub fn fuse(self, people: &[Scores], weights: &Scores) -> Vec<f32> {
         match self {
-            Self::Sum => people.iter().map(|scores| weighted_sum(scores, weights)).collect(),
+            Self::Sum => people
+                .iter()
+                .map(|scores| weighted_sum(scores, weights))
+                .collect(),
             Self::Borda => {
                 let mut points = vec![0.0; people.len()];
                 for (channel, weight) in weights.iter().enumerate() {
-                    let mut sorted: Vec<f32> = people.iter().map(|scores| scores[channel]).collect();
+                    let mut sorted: Vec<f32> =
+                        people.iter().map(|scores| scores[channel]).collect();
                     sorted.sort_by(f32::total_cmp);
                     for (points, scores) in points.iter_mut().zip(people) {
-                        *points += weight * sorted.partition_point(|&other| other < scores[channel]) as f32;
+                        *points += weight
+                            * sorted.partition_point(|&other| other < scores[channel]) as f32;
                     }
                 }
                 points
@@ -44,7 +49,11 @@ impl Fusion {
 }
 
 pub(super) fn weighted_sum(scores: &Scores, weights: &Scores) -> f32 {
-    scores.iter().zip(weights).map(|(score, weight)| score * weight).sum()
+    scores
+        .iter()
+        .zip(weights)
+        .map(|(score, weight)| score * weight)
+        .sum()
 }
 
 #[cfg(test)]
@@ -58,7 +67,13 @@ mod tests {
     #[test]
     fn borda_counts_ranks_where_the_sum_counts_scores() {
         let people = [two(1.0, 0.0), two(0.9, 10.0), two(0.0, 1.0)];
-        let rounded = |fusion: Fusion| -> Vec<_> { fusion.fuse(&people, &two(0.7, 0.3)).iter().map(|v| (v * 100.0).round()).collect() };
+        let rounded = |fusion: Fusion| -> Vec<_> {
+            fusion
+                .fuse(&people, &two(0.7, 0.3))
+                .iter()
+                .map(|v| (v * 100.0).round())
+                .collect()
+        };
         assert_eq!(rounded(Fusion::Sum), [70.0, 363.0, 30.0]);
         assert_eq!(rounded(Fusion::Borda), [140.0, 130.0, 30.0]);
     }

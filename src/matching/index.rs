@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::classifier::MOST_CLASSES;
 use super::decision::decide;
 use super::{
-    CHANNELS, Calibration, Candidate, Channel, Comparer, Context, Decision, Fusion, Pair, Scores, Search, Trained, Training, Verdict,
+    CHANNELS, Calibration, Candidate, Channel, Comparer, Context, Decision, Fusion, Pair, Scores,
+    Search, Trained, Training, Verdict,
 };
 use crate::features::{Adm, Template};
 
@@ -50,7 +51,12 @@ pub struct Index<K> {
 impl<K: Copy + Ord> Index<K> {
     /// An empty index.
     pub fn new(matcher: Matcher) -> Self {
-        Self { matcher, people: BTreeMap::new(), version: 0, classifier: None }
+        Self {
+            matcher,
+            people: BTreeMap::new(),
+            version: 0,
+            classifier: None,
+        }
     }
 
     /// Adds a person or replaces their templates. They can be matched at once.
@@ -70,19 +76,36 @@ impl<K: Copy + Ord> Index<K> {
     }
 
     /// Ranks the people for whom `among` holds, and decides. `probes` are frames of one face.
-    pub fn identify(&self, probes: &[&Template], search: Search, among: impl Fn(K) -> bool) -> Decision<K> {
-        self.search(probes, search, self.people.iter().filter(|(key, _)| among(**key)).collect())
+    pub fn identify(
+        &self,
+        probes: &[&Template],
+        search: Search,
+        among: impl Fn(K) -> bool,
+    ) -> Decision<K> {
+        self.search(
+            probes,
+            search,
+            self.people.iter().filter(|(key, _)| among(**key)).collect(),
+        )
     }
 
     /// Decides whether `probes` are the person `key`.
     pub fn verify(&self, probes: &[&Template], search: Search, key: K) -> Decision<K> {
-        self.search(probes, search, self.people.get_key_value(&key).into_iter().collect())
+        self.search(
+            probes,
+            search,
+            self.people.get_key_value(&key).into_iter().collect(),
+        )
     }
 
     /// What to train on, if the recipe has a classifier and it is out of date.
     pub fn training(&self) -> Option<Training<K>> {
-        let wanted = self.matcher.forest && (FEWEST_CLASSES..=MOST_CLASSES).contains(&self.people.len());
-        let people = self.people.iter().map(|(key, person)| (*key, &person.samples[..]));
+        let wanted =
+            self.matcher.forest && (FEWEST_CLASSES..=MOST_CLASSES).contains(&self.people.len());
+        let people = self
+            .people
+            .iter()
+            .map(|(key, person)| (*key, &person.samples[..]));
         (wanted && self.classifier.is_none()).then(|| Training::new(self.version, people))
     }
 
@@ -93,23 +116,41 @@ impl<K: Copy + Ord> Index<K> {
         }
     }
 
-    fn search(&self, probes: &[&Template], search: Search, people: Vec<(&K, &Person)>) -> Decision<K> {
+    fn search(
+        &self,
+        probes: &[&Template],
+        search: Search,
+        people: Vec<(&K, &Person)>,
+    ) -> Decision<K> {
         if probes.is_empty() || people.is_empty() {
-            return Decision { verdict: Verdict::Unknown, candidates: Vec::new() };
+            return Decision {
+                verdict: Verdict::Unknown,
+                candidates: Vec::new(),
+            };
         }
         // Every person and every try is another chance for a stranger, so they share the rate.
         let rate = search.false_match_rate / people.len() as f64 / f64::from(search.tries.max(1));
-        let mut scored: Vec<_> = people.iter().map(|(key, person)| self.score(probes, **key, person, rate)).collect();
+        let mut scored: Vec<_> = people
+            .iter()
+            .map(|(key, person)| self.score(probes, **key, person, rate))
+            .collect();
         let ranking = self.ranking(probes, &mut scored);
         let mut order: Vec<usize> = (0..scored.len()).collect();
-        let better = |a: &usize, b: &usize| ranking[*b].total_cmp(&ranking[*a]).then(scored[*b].fused.total_cmp(&scored[*a].fused));
+        let better = |a: &usize, b: &usize| {
+            ranking[*b]
+                .total_cmp(&ranking[*a])
+                .then(scored[*b].fused.total_cmp(&scored[*a].fused))
+        };
         let kept = search.top.clamp(1, order.len());
         order.select_nth_unstable_by(kept - 1, better);
         order.truncate(kept);
         order.sort_by(better);
 
         let first = scored[order[0]];
-        let rival = scored.iter().filter(|other| other.key != first.key).fold(f32::NEG_INFINITY, |best, other| best.max(other.fused));
+        let rival = scored
+            .iter()
+            .filter(|other| other.key != first.key)
+            .fold(f32::NEG_INFINITY, |best, other| best.max(other.fused));
         let threshold = self.matcher.calibration.threshold(rate);
         let candidate = |&i: &usize| Candidate {
             key: scored[i].key,
@@ -119,33 +160,54 @@ impl<K: Copy + Ord> Index<K> {
             embedding: None,
         };
         Decision {
-            verdict: threshold.map_or(Verdict::Uncalibrated, |threshold| decide((first.key, first.fused), rival, threshold)),
+            verdict: threshold.map_or(Verdict::Uncalibrated, |threshold| {
+                decide((first.key, first.fused), rival, threshold)
+            }),
             candidates: order.iter().take(search.top).map(candidate).collect(),
         }
     }
 
     /// The mean over the probes of the person's closest sample.
     fn score(&self, probes: &[&Template], key: K, person: &Person, rate: f64) -> Scored<K> {
-        let Matcher { comparer, calibration, .. } = &self.matcher;
+        let Matcher {
+            comparer,
+            calibration,
+            ..
+        } = &self.matcher;
         // Samples share their person's rate too: the rise in the threshold comes off the score.
-        let thresholds = calibration.threshold(rate / person.samples.len() as f64).zip(calibration.threshold(rate));
+        let thresholds = calibration
+            .threshold(rate / person.samples.len() as f64)
+            .zip(calibration.threshold(rate));
         let handicap = thresholds.map_or(0.0, |(many, one)| many - one);
-        let mut mean = Scored { key, fused: -handicap, channels: [-handicap; CHANNELS] };
+        let mut mean = Scored {
+            key,
+            fused: -handicap,
+            channels: [-handicap; CHANNELS],
+        };
         for probe in probes {
             let scores = person.samples.iter().map(|sample| {
                 let context = Context::new(&probe.conditions, &sample.conditions);
-                calibration.score(&Pair { context, raw: comparer.compare(probe, sample, &person.adm) })
+                calibration.score(&Pair {
+                    context,
+                    raw: comparer.compare(probe, sample, &person.adm),
+                })
             });
-            let (fused, channels) = scores.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+            let (fused, channels) = scores
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .unwrap_or_default();
             mean.fused += fused / probes.len() as f32;
-            mean.channels = std::array::from_fn(|c| mean.channels[c] + channels[c] / probes.len() as f32);
+            mean.channels =
+                std::array::from_fn(|c| mean.channels[c] + channels[c] / probes.len() as f32);
         }
         mean
     }
 
     /// The scores that order the candidates. A forest's votes replace RISE's distance in them.
     fn ranking(&self, probes: &[&Template], scored: &mut [Scored<K>]) -> Vec<f32> {
-        let classifier = self.classifier.as_ref().filter(|_| scored.len() >= FEWEST_CLASSES);
+        let classifier = self
+            .classifier
+            .as_ref()
+            .filter(|_| scored.len() >= FEWEST_CLASSES);
         if let Some(classifier) = classifier {
             let votes = classifier.standard_votes(probes, scored.iter().map(|person| person.key));
             for (person, votes) in scored.iter_mut().zip(votes) {
@@ -155,6 +217,8 @@ impl<K: Copy + Ord> Index<K> {
             return scored.iter().map(|person| person.fused).collect();
         }
         let channels: Vec<Scores> = scored.iter().map(|person| person.channels).collect();
-        self.matcher.fusion.fuse(&channels, self.matcher.calibration.weights())
+        self.matcher
+            .fusion
+            .fuse(&channels, self.matcher.calibration.weights())
     }
 }

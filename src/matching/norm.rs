@@ -19,12 +19,22 @@ impl Context {
         let coarseness = |seen: &Conditions| (seen.pixel_mm.clamp(1.9, 3.7) - 2.6) / 1.5;
         let apart = ((a.yaw - b.yaw).hypot(a.pitch - b.pitch) / 50.0).min(1.6);
         // Strangers in the same odd pose look alike, which the product of the turns allows for.
-        Self([1.0, turn(a) + turn(b), apart, turn(a) * turn(b) * (1.0 - apart).max(0.0), coarseness(a) + coarseness(b)])
+        Self([
+            1.0,
+            turn(a) + turn(b),
+            apart,
+            turn(a) * turn(b) * (1.0 - apart).max(0.0),
+            coarseness(a) + coarseness(b),
+        ])
     }
 
     /// The value of a linear model of the terms.
     pub fn apply(&self, coefficients: &[f32; TERMS]) -> f32 {
-        self.0.iter().zip(coefficients).map(|(term, factor)| term * factor).sum()
+        self.0
+            .iter()
+            .zip(coefficients)
+            .map(|(term, factor)| term * factor)
+            .sum()
     }
 }
 
@@ -40,13 +50,22 @@ impl Norm {
     /// Fits strangers' scores.
     pub fn fit(scores: &[(Context, f32)]) -> Self {
         let mean = regress(scores.iter().copied());
-        let squares: Vec<_> = scores.iter().map(|(context, score)| (*context, (score - context.apply(&mean)).powi(2))).collect();
-        let variance = squares.iter().map(|(_, square)| square).sum::<f32>() / scores.len().max(1) as f32;
+        let squares: Vec<_> = scores
+            .iter()
+            .map(|(context, score)| (*context, (score - context.apply(&mean)).powi(2)))
+            .collect();
+        let variance =
+            squares.iter().map(|(_, square)| square).sum::<f32>() / scores.len().max(1) as f32;
         let mut log_spread = [0.0; TERMS];
         log_spread[0] = variance.max(1e-12).ln() / 2.0;
         // Fisher scoring for the logarithm of a normal distribution's spread.
         for _ in 0..4 {
-            let excess = |&(context, square): &(Context, f32)| (context, (square * (-2.0 * context.apply(&log_spread)).exp() - 1.0) / 2.0);
+            let excess = |&(context, square): &(Context, f32)| {
+                (
+                    context,
+                    (square * (-2.0 * context.apply(&log_spread)).exp() - 1.0) / 2.0,
+                )
+            };
             let step = regress(squares.iter().map(excess));
             log_spread = std::array::from_fn(|i| log_spread[i] + step[i]);
         }
@@ -61,7 +80,10 @@ impl Norm {
 
 /// Least squares, with enough ridge that a term which hardly varies gets no say.
 fn regress(points: impl Iterator<Item = (Context, f32)>) -> [f32; TERMS] {
-    let (mut normal, mut moment) = (SMatrix::<f64, TERMS, TERMS>::zeros(), SVector::<f64, TERMS>::zeros());
+    let (mut normal, mut moment) = (
+        SMatrix::<f64, TERMS, TERMS>::zeros(),
+        SVector::<f64, TERMS>::zeros(),
+    );
     for (context, value) in points {
         let terms = SVector::from(context.0.map(f64::from));
         normal += terms * terms.transpose();
@@ -70,5 +92,7 @@ fn regress(points: impl Iterator<Item = (Context, f32)>) -> [f32; TERMS] {
     for term in 1..TERMS {
         normal[(term, term)] += 20.0 + normal[(0, 0)] * 2e-4;
     }
-    normal.cholesky().map_or([0.0; TERMS], |system| system.solve(&moment).cast::<f32>().into())
+    normal.cholesky().map_or([0.0; TERMS], |system| {
+        system.solve(&moment).cast::<f32>().into()
+    })
 }

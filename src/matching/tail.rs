@@ -18,23 +18,35 @@ pub struct Tail {
 
 impl Tail {
     /// A normal distribution's own tail, to within 0.05 from p = 1e-2 to 1e-8.
-    const NORMAL: Self = Self { offset: -0.93, slope: 1.083 };
+    const NORMAL: Self = Self {
+        offset: -0.93,
+        slope: 1.083,
+    };
 
     /// Fits the highest of strangers' standardised scores.
     pub fn fit(mut scores: Vec<f32>) -> Self {
         scores.sort_by(|a, b| b.total_cmp(a));
         let count = scores.len() as f64;
         // Ranks are spaced by ratio, so that the far tail counts as much as the near one.
-        let ranks = std::iter::successors(Some(2.0), |rank| Some(rank * 1.3)).take_while(|&rank| rank < count * FITTED_SHARE);
-        let points: Vec<(f32, f32)> = ranks.map(|rank| (rarity(rank.floor() / count), scores[rank as usize - 1])).collect();
+        let ranks = std::iter::successors(Some(2.0), |rank| Some(rank * 1.3))
+            .take_while(|&rank| rank < count * FITTED_SHARE);
+        let points: Vec<(f32, f32)> = ranks
+            .map(|rank| (rarity(rank.floor() / count), scores[rank as usize - 1]))
+            .collect();
         if points.len() < 4 {
             return Self::NORMAL;
         }
-        let mean = |value: &dyn Fn(&(f32, f32)) -> f32| points.iter().map(value).sum::<f32>() / points.len() as f32;
+        let mean = |value: &dyn Fn(&(f32, f32)) -> f32| {
+            points.iter().map(value).sum::<f32>() / points.len() as f32
+        };
         let (x, y) = (mean(&|p| p.0), mean(&|p| p.1));
         // A few people can make a tail look lighter than it is, so it is never taken as under normal.
-        let slope = (mean(&|p| (p.0 - x) * (p.1 - y)) / mean(&|p| (p.0 - x).powi(2))).max(Self::NORMAL.slope);
-        Self { offset: y - slope * x, slope }
+        let slope = (mean(&|p| (p.0 - x) * (p.1 - y)) / mean(&|p| (p.0 - x).powi(2)))
+            .max(Self::NORMAL.slope);
+        Self {
+            offset: y - slope * x,
+            slope,
+        }
     }
 
     /// The score that a stranger exceeds with this probability.
@@ -58,10 +70,15 @@ mod tests {
     #[test]
     fn extrapolates_a_normal_tail() {
         for seed in 0..4 {
-            let scores = StandardNormal.sample_iter(ChaCha8Rng::seed_from_u64(seed)).take(30_000);
+            let scores = StandardNormal
+                .sample_iter(ChaCha8Rng::seed_from_u64(seed))
+                .take(30_000);
             let tail = Tail::fit(scores.map(|z: f32| 1.0 + 2.0 * z).collect());
             // The normal distribution's upper 1e-6 quantile is 4.753.
-            assert!((tail.threshold(1e-6) - (1.0 + 2.0 * 4.753)).abs() < 0.7, "{tail:?}");
+            assert!(
+                (tail.threshold(1e-6) - (1.0 + 2.0 * 4.753)).abs() < 0.7,
+                "{tail:?}"
+            );
         }
     }
 }

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::{PipelineError, Recipe};
-use crate::face::{BoxedFace, Face, Finder, Jitter, Keypoints, Liveness, MeanFace, Refusal, RefusalKind, Sighting, check_liveness, check_quality};
+use crate::face::{
+    BoxedFace, Face, Finder, Jitter, Keypoints, Liveness, MeanFace, Refusal, RefusalKind, Sighting,
+    check_liveness, check_quality,
+};
 use crate::features::{Adm, Conditions, RiseConfig, rise};
 use crate::frame::Frame;
 
@@ -37,7 +40,10 @@ pub struct Describer {
 impl Describer {
     /// Loads what the recipe needs.
     pub fn new(recipe: Recipe, mean: Arc<MeanFace>) -> Result<Self, PipelineError> {
-        Ok(Self { recipe, finder: Finder::new(mean)? })
+        Ok(Self {
+            recipe,
+            finder: Finder::new(mean)?,
+        })
     }
 
     /// Its recipe.
@@ -48,19 +54,31 @@ impl Describer {
     /// Finds the face in a frame and runs every check on it.
     pub fn inspect(&self, frame: &Frame) -> Result<Inspection, PipelineError> {
         let (face, alone) = match self.finder.find(frame)? {
-            Sighting::Nothing(refusal) => return Ok(Inspection { face: None, refusal: Some(refusal), liveness: Liveness::NotAssessed }),
+            Sighting::Nothing(refusal) => {
+                return Ok(Inspection {
+                    face: None,
+                    refusal: Some(refusal),
+                    liveness: Liveness::NotAssessed,
+                });
+            }
             Sighting::One(face) => (face, Ok(())),
             Sighting::Several(face) => (face, Err(Refusal::SeveralFaces)),
         };
         // A real face that is badly seen would fail liveness too, and must get a hint instead.
         let usable = alone.and_then(|()| check_quality(&face));
-        let refusal = usable.and_then(|()| check_liveness(&face, self.finder.mean())).err();
+        let refusal = usable
+            .and_then(|()| check_liveness(&face, self.finder.mean()))
+            .err();
         let liveness = match refusal.map(Refusal::kind) {
             None => Liveness::Passed,
             Some(RefusalKind::Spoof) => Liveness::Failed,
             Some(_) => Liveness::NotAssessed,
         };
-        Ok(Inspection { face: Some(face), refusal, liveness })
+        Ok(Inspection {
+            face: Some(face),
+            refusal,
+            liveness,
+        })
     }
 
     /// Computes a face's descriptors.
@@ -69,7 +87,11 @@ impl Describer {
         Ok(Description {
             rise: self.rise(face, Jitter::default()),
             adm: Adm::new(&Keypoints::new(&face.frontal.completed())?),
-            conditions: Conditions { yaw: pose.yaw(), pitch: pose.pitch(), pixel_mm: face.pixel_mm() },
+            conditions: Conditions {
+                yaw: pose.yaw(),
+                pitch: pose.pitch(),
+                pixel_mm: face.pixel_mm(),
+            },
         })
     }
 

@@ -16,11 +16,22 @@ pub struct Encoder {
 impl Encoder {
     /// The template of a description.
     pub fn encode(&self, face: &Description) -> Template {
-        Template { rise: self.rise(&face.rise), variants: Vec::new(), adm: face.adm, conditions: face.conditions }
+        Template {
+            rise: self.rise(&face.rise),
+            variants: Vec::new(),
+            adm: face.adm,
+            conditions: face.conditions,
+        }
     }
 
     pub(super) fn rise(&self, rise: &[f32]) -> Direction {
-        Direction::new(&rise.iter().zip(&self.rise_mean).map(|(value, mean)| value - mean).collect::<Vec<_>>())
+        Direction::new(
+            &rise
+                .iter()
+                .zip(&self.rise_mean)
+                .map(|(value, mean)| value - mean)
+                .collect::<Vec<_>>(),
+        )
     }
 }
 

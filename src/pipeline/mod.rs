@@ -68,17 +68,34 @@ impl Pipeline {
     /// it differs in nothing but its ranking.
     pub fn from_recipe(recipe: Recipe) -> Result<Self, PipelineError> {
         let mut fitted = Fitted::shipped(recipe.profile);
-        if (Recipe { fusion: recipe.fusion, forest: recipe.forest, ..recipe.profile.recipe() }) != recipe {
+        if (Recipe {
+            fusion: recipe.fusion,
+            forest: recipe.forest,
+            ..recipe.profile.recipe()
+        }) != recipe
+        {
             fitted.calibration = fitted.calibration.ranking_only();
         }
-        Ok(Self::assemble(Describer::new(recipe, MeanFace::shipped())?, fitted))
+        Ok(Self::assemble(
+            Describer::new(recipe, MeanFace::shipped())?,
+            fitted,
+        ))
     }
 
     /// A pipeline on numbers fitted for this describer.
     pub fn assemble(describer: Describer, fitted: Fitted) -> Self {
-        let shapes_templates = (TEMPLATE_VERSION, describer.recipe.name(), describer.finder.mean().maps(), &fitted.encoder);
+        let shapes_templates = (
+            TEMPLATE_VERSION,
+            describer.recipe.name(),
+            describer.finder.mean().maps(),
+            &fitted.encoder,
+        );
         let bytes = postcard::to_stdvec(&shapes_templates).expect("plain numbers always serialise");
-        Self { fingerprint: hex::encode(&Sha256::digest(bytes)[..8]), describer, fitted }
+        Self {
+            fingerprint: hex::encode(&Sha256::digest(bytes)[..8]),
+            describer,
+            fitted,
+        }
     }
 
     /// Its first half.
@@ -88,20 +105,43 @@ impl Pipeline {
 
     /// Finds, checks and describes the face in a frame.
     pub fn observe(&self, frame: &Frame) -> Result<Observation, PipelineError> {
-        let Inspection { face, refusal, liveness } = self.describer.inspect(frame)?;
+        let Inspection {
+            face,
+            refusal,
+            liveness,
+        } = self.describer.inspect(frame)?;
         let sample = face.map(|face| {
             let template = self.fitted.encoder.encode(&self.describer.describe(&face)?);
-            Ok::<_, PipelineError>(Sample { template, turn_degrees: face.fit.pose.turn(), crop: face.crop })
+            Ok::<_, PipelineError>(Sample {
+                template,
+                turn_degrees: face.fit.pose.turn(),
+                crop: face.crop,
+            })
         });
-        Ok(Observation { sample: sample.transpose()?, refusal, liveness })
+        Ok(Observation {
+            sample: sample.transpose()?,
+            refusal,
+            liveness,
+        })
     }
 
     /// The templates to put in the index for one enrolled crop, whichever recipe enrolled it.
     pub fn enrolment_templates(&self, crop: &FaceCrop) -> Result<Vec<Template>, PipelineError> {
-        let face = self.describer.finder.examine(crop.clone())?.ok_or(PipelineError::EmptyCrop)?;
+        let face = self
+            .describer
+            .finder
+            .examine(crop.clone())?
+            .ok_or(PipelineError::EmptyCrop)?;
         let mut template = self.fitted.encoder.encode(&self.describer.describe(&face)?);
         if self.describer.recipe.forest {
-            template.variants = Jitter::AROUND.iter().map(|&jitter| self.fitted.encoder.rise(&self.describer.rise(&face, jitter))).collect();
+            template.variants = Jitter::AROUND
+                .iter()
+                .map(|&jitter| {
+                    self.fitted
+                        .encoder
+                        .rise(&self.describer.rise(&face, jitter))
+                })
+                .collect();
         }
         Ok(vec![template])
     }
@@ -114,6 +154,11 @@ impl Pipeline {
     /// How this pipeline's templates are scored.
     pub fn matcher(&self) -> Matcher {
         let Recipe { fusion, forest, .. } = self.describer.recipe;
-        Matcher { comparer: self.fitted.comparer.clone(), calibration: self.fitted.calibration.clone(), fusion, forest }
+        Matcher {
+            comparer: self.fitted.comparer.clone(),
+            calibration: self.fitted.calibration.clone(),
+            fusion,
+            forest,
+        }
     }
 }

@@ -27,7 +27,13 @@ impl Profile {
     /// Its methods.
     pub fn recipe(self) -> Recipe {
         match self {
-            Self::Paper => Recipe { profile: self, fill: HoleFill::Paper, forest: true, fusion: Fusion::Sum, weights: [0.7, 0.3] },
+            Self::Paper => Recipe {
+                profile: self,
+                fill: HoleFill::Paper,
+                forest: true,
+                fusion: Fusion::Sum,
+                weights: [0.7, 0.3],
+            },
         }
     }
 }
@@ -51,6 +57,10 @@ impl Recipe {
     /// Its methods in the order that they run.
     pub fn name(&self) -> String {
         let classifier = if self.forest { "forest" } else { "nn" };
-        format!("viola-jones/crop/{}/rise+adm/{classifier}/{}", self.fill.name(), self.fusion.name())
+        format!(
+            "viola-jones/crop/{}/rise+adm/{classifier}/{}",
+            self.fill.name(),
+            self.fusion.name()
+        )
     }
 }
