@@ -2,6 +2,9 @@
 
 use std::process::Command;
 
+use depthgate::api::proto::depthgate_client::DepthgateClient;
+use depthgate::api::proto::{Capture, EnrollRequest, Enrollee, Outcome, StatusRequest};
+use depthgate::frame::EncodedCapture;
 use rustix::process::Signal;
 
 use super::{Files, LIVE, dark, face};
@@ -50,7 +53,7 @@ fn an_acknowledged_enrolment_survives_a_kill() {
 }
 
 #[test]
-fn a_signal_lets_a_running_call_finish_and_exits_cleanly() {
+fn a_signal_ends_a_live_call_with_a_reason_and_exits_cleanly() {
     let files = Files::new();
     let camera = files.replay_of(&files.capture("dark", &dark()));
     for signal in [Signal::TERM, Signal::INT] {
@@ -72,6 +75,46 @@ fn a_signal_lets_a_running_call_finish_and_exits_cleanly() {
         call.finish().fails_with("stopping");
         assert!(!daemon.socket().exists());
     }
+}
+
+#[tokio::test]
+async fn sigterm_lets_a_running_enrolment_finish() {
+    let config = Files::new();
+    let patient = config.write(
+        "config.toml",
+        "drain_seconds = 100\n[camera]\nsource = 'none'",
+    );
+    let mut daemon = Daemon::start_with(|serve| serve.arg("--config").arg(patient));
+    let address = format!("unix://{}", daemon.socket().display());
+    let mut client = DepthgateClient::connect(address).await.unwrap();
+    let EncodedCapture { colour, depth, .. } = EncodedCapture::encode(&face(1));
+    let capture = Capture {
+        colour,
+        depth: depth.unwrap(),
+        ..Capture::default()
+    };
+    let enrollee = Enrollee {
+        person: "ada".into(),
+        consent: "a test".into(),
+        ..Enrollee::default()
+    };
+    let request = EnrollRequest {
+        enrollee: Some(enrollee),
+        captures: vec![capture; 60],
+    };
+
+    // A connection opens its calls in order, so once the second is answered the first has begun.
+    let mut second = client.clone();
+    let (enrolled, ()) = tokio::join!(biased; client.enroll(request), async {
+        second.status(StatusRequest {}).await.unwrap();
+        daemon.process.signal(Signal::TERM);
+    });
+    assert_eq!(enrolled.unwrap().into_inner().outcome(), Outcome::Enrolled);
+    drop((client, second));
+    let ended = tokio::task::spawn_blocking(move || (daemon.process.wait(), daemon));
+    let (status, daemon) = ended.await.unwrap();
+    assert_eq!(status.code(), Some(0));
+    assert_eq!(daemon.restart("none").status()["people"], 1);
 }
 
 #[test]
