@@ -1,6 +1,7 @@
 //! `depthgate demo`.
 
 use std::fs;
+use std::process::Command;
 
 use rustix::process::Signal;
 
@@ -32,8 +33,9 @@ fn the_demo_recognises_its_people_stays_on_request_and_leaves_nothing() {
         .lines()
         .filter_map(|l| l.strip_prefix("    "))
         .collect();
-    let run = Run::of(std::process::Command::new("sh").args(["-ec", &suggested.join("\n")]));
-    assert!(run.exits(0).stdout.contains("simulated: streaming"));
+    let run = Run::of(Command::new("sh").args(["-c", &suggested.join("\n")]));
+    assert_eq!(run.stderr, "");
+    assert!(run.stdout.contains("camera (simulated): "), "{run:#?}");
 
     demo.signal(Signal::INT);
     demo.finish().exits(0);
