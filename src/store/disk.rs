@@ -10,7 +10,7 @@ use super::StoreError;
 const CACHE_BYTES: u64 = 16 << 20;
 
 /// sled moves a page of more than a quarter of this to a file of its own. It is part of the format.
-const SEGMENT_BYTES: usize = 4 << 20;
+const SEGMENT_BYTES: usize = 1 << 20;
 
 pub(super) struct Disk {
     db: sled::Db,

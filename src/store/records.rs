@@ -7,9 +7,10 @@ use sled::{Batch, Tree};
 use super::change::{Change, Edit};
 use super::{GalleryName, PersonId, SampleId, StoreError};
 
-/// A page of sled's splits at 17 values, so chunks of this size keep it well under the 1 MiB at
-/// which it would move to a file of its own, and a commit has one file to sync.
-const CHUNK_BYTES: usize = 32 << 10;
+/// A page of sled's splits at 17 values, so chunks of this size keep it under the 256 KiB at which
+/// it would move to a file of its own, and a commit has one file to sync. They also bound memory:
+/// the cache holds on to some hundreds of pages, however large they are.
+const CHUNK_BYTES: usize = 4 << 10;
 
 // The kind comes first in a key, so that start-up reads no page that holds a crop.
 const PERSON: u8 = b'p';

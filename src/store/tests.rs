@@ -62,7 +62,7 @@ fn templates_answer_only_to_their_fingerprint_and_can_shrink() {
         Some(vec![1])
     );
     assert_eq!(store.templates(ada.id, sample, "old").unwrap(), None);
-    assert_eq!(store.disk.tree().len(), keys - 3);
+    assert_eq!(store.disk.tree().len(), keys - 24);
 }
 
 #[test]
