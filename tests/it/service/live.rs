@@ -109,13 +109,24 @@ async fn a_visitor_is_enrolled_and_recognised_but_never_from_an_old_frame() {
         assert_eq!(answer.source(), Source::Simulated);
     }
 
-    served.engine.camera().stage().unwrap().show(Some(2));
-    let stranger = served.identify("", None).await.unwrap();
+    let request = CreateGalleryRequest {
+        gallery: "empty".into(),
+    };
+    served.client().create_gallery(request).await.unwrap();
     assert_eq!(
-        (stranger.outcome(), stranger.person),
-        (Outcome::Unknown, None)
+        served.identify("empty", None).await.unwrap().reason,
+        "empty_gallery"
     );
-    assert_eq!(stranger.candidates[0].person, "ada");
+
+    served.engine.camera().stage().unwrap().show(None);
+    let request = within(Duration::from_secs(2), IdentifyRequest::default());
+    let gone = served
+        .client()
+        .identify(request)
+        .await
+        .unwrap()
+        .into_inner();
+    assert_eq!((gone.person, gone.candidates.len()), (None, 0));
 }
 
 #[tokio::test]

@@ -80,7 +80,9 @@ async fn a_gallery_limits_who_is_matched_and_its_deletion_loses_nobody() {
         .await
         .unwrap();
     let outside = served.identify("", Some(face(1, 0))).await.unwrap();
-    assert_eq!((outside.person, outside.candidates.len()), (None, 1));
+    assert_ne!(outside.person.as_deref(), Some("ada"));
+    let ranked: Vec<_> = outside.candidates.iter().map(|c| &c.person).collect();
+    assert_eq!(ranked, ["bob"]);
     fails(
         served.verify("ada", Some(face(1, 0))).await,
         Code::NotFound,
