@@ -7,6 +7,7 @@ mod cli;
 mod features;
 mod fill;
 mod forest;
+mod kinect;
 mod service;
 mod simulator;
 mod support;
