@@ -12,12 +12,13 @@ INSTALLED = $(shell dpkg-query --show --showformat='$${Package}:$${db:Status-Sta
 	$(PACKAGES) $(EXTRA_PACKAGES) 2>/dev/null)
 MISSING = $(filter-out $(patsubst %:installed,%,$(INSTALLED)),$(PACKAGES) $(EXTRA_PACKAGES))
 
-.PHONY: help demo test build deps
+.PHONY: help demo test build fit deps
 
 help:
 	@echo 'make demo    enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
 	@echo 'make test    run every test'
 	@echo 'make build   build target/release/depthgate'
+	@echo 'make fit     fit the shipped numbers again, to the sets in DATA'
 	@echo 'make deps    install the missing Debian packages, as each of the others does first'
 
 demo: deps
@@ -28,6 +29,11 @@ test: deps
 
 build: deps
 	cargo build --locked --release
+
+DATA := ../shared/data
+
+fit: deps
+	cargo run --locked --example fit -- $(DATA)/kiosk $(DATA)/poses $(DATA)/infrared
 
 # Elsewhere than on Debian, install the equivalents and pass PACKAGES= to make.
 deps:

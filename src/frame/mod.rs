@@ -6,6 +6,7 @@
 mod camera_file;
 mod capture;
 mod decode;
+pub mod disparity;
 mod error;
 mod folder;
 mod intrinsics;

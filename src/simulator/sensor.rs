@@ -9,14 +9,10 @@ use rand_distr::StandardNormal;
 
 use super::curves::ramp;
 use super::scene::Scene;
+use crate::frame::disparity::{RAW_LIMIT, mm_to_raw, raw_to_mm};
 use crate::frame::{Colour, Frame, RawDepth};
 
 const NEAREST_MM: f32 = 500.0;
-/// The nominal law: z = `REACH_MM` / (`RAW_AT_INFINITY` - raw).
-const REACH_MM: f32 = 9000.0 * 4.0 / 0.1042;
-const RAW_AT_INFINITY: f32 = 800.0 + 4.0 * (7.5 / 0.1042 + 0.375);
-/// Raw values from here on mean no data.
-const RAW_LIMIT: usize = 1055;
 /// The projector and the infrared camera are 75 mm apart, with the colour camera between them.
 const PROJECTOR_RIGHT_MM: f32 = 50.0;
 const INFRARED_LEFT_MM: f32 = 25.0;
@@ -27,9 +23,8 @@ const GRAZING: (f32, f32) = (3.0, 8.0);
 /// The side of the noise field, which repeats.
 const TILE: usize = 256;
 
-static RAW_TO_MM: LazyLock<[u16; RAW_LIMIT]> = LazyLock::new(|| {
-    std::array::from_fn(|raw| (REACH_MM / (RAW_AT_INFINITY - raw as f32)).round() as u16)
-});
+static RAW_TO_MM: LazyLock<[u16; RAW_LIMIT]> =
+    LazyLock::new(|| std::array::from_fn(|raw| raw_to_mm(raw as f32).round() as u16));
 
 /// Unit normal noise in patches of about 3 pixels: the sensor matches windows, not points.
 static SPECKLE: LazyLock<Array2<f32>> = LazyLock::new(|| {
@@ -82,7 +77,7 @@ fn measure(scene: &Scene, rng: &mut impl Rng) -> RawDepth {
             if shadowed[x] || lost || z < NEAREST_MM {
                 return 0;
             }
-            let raw = RAW_AT_INFINITY - REACH_MM * inverse + DISPARITY_NOISE * noise;
+            let raw = mm_to_raw(1.0 / inverse) + DISPARITY_NOISE * noise;
             to_mm.get((raw + 0.5) as u32 as usize).copied().unwrap_or(0)
         }));
     }

@@ -1,6 +1,7 @@
 //! Integration tests, in one binary so that they link once.
 #![allow(clippy::unwrap_used)]
 
+mod accuracy;
 mod camera;
 mod captures;
 mod cli;
@@ -8,6 +9,7 @@ mod features;
 mod fill;
 mod forest;
 mod kinect;
+mod keypoints;
 mod service;
 mod simulator;
 mod support;

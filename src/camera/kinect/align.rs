@@ -2,9 +2,8 @@
 
 use super::{HEIGHT, WIDTH};
 use crate::frame::Intrinsics;
+use crate::frame::disparity::{RAW_LIMIT, raw_to_mm};
 
-/// From here up a raw value is no data, or beyond 10 m.
-const FIRST_INVALID: usize = 1055;
 /// The reference plane's distance, 1200 mm, over a pixel's size there, 2 x 1.042 mm.
 const DEPTH_FOCAL: f32 = 575.8;
 /// How far the colour camera sits to the right of the infrared one.
@@ -14,8 +13,7 @@ const BASELINE_MM: f32 = 25.0;
 const OFFSET_PX: (f32, f32) = (1.0, 26.0);
 
 fn millimetres(raw: usize) -> f32 {
-    let shift_cm = ((raw as f32 - 800.0) / 4.0 - 0.375) * 0.1042;
-    10.0 * (shift_cm * 120.0 / (7.5 - shift_cm) + 120.0)
+    raw_to_mm(raw as f32)
 }
 
 /// Where a row or column of the depth image falls in the colour image, plus a half for rounding.
@@ -33,7 +31,7 @@ pub struct NominalAligner {
 impl NominalAligner {
     pub fn new() -> Self {
         Self {
-            by_raw: (0..FIRST_INVALID)
+            by_raw: (0..RAW_LIMIT)
                 .map(millimetres)
                 .map(|mm| {
                     (

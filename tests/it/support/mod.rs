@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod daemon;
+pub mod folds;
 pub mod stand_in;
 
 use std::path::{Path, PathBuf};
