@@ -22,11 +22,17 @@ fn main() -> anyhow::Result<()> {
         postcard::to_stdvec(&maps)?,
     )?;
     let mean = Arc::new(MeanFace::new(maps));
+    // Far from the seeds that the demo and the tests use.
+    let simulated = Dataset::simulated(10_000..10_300);
     for profile in Profile::ALL {
-        let fitted = fit_recipe(&Describer::new(profile.recipe(), mean.clone())?, &sets)?;
+        let fitted = fit_recipe(
+            &Describer::new(profile.recipe(), mean.clone())?,
+            &sets,
+            &simulated,
+        )?;
         let path = source.join(format!("pipeline/fitted/{}.bin", profile.name()));
         std::fs::write(path, postcard::to_stdvec(&fitted)?)?;
-        println!("{}: {:?}", profile.name(), fitted.calibration);
+        println!("{}: {:?}", profile.name(), fitted.simulated);
     }
     Ok(())
 }

@@ -18,10 +18,10 @@ use crate::api::proto::{Enrollee, Outcome};
 use crate::camera::{SourceSpec, Stage};
 
 /// Who is enrolled, and the simulator's seed for each.
-const PEOPLE: [(&str, u64); 3] = [ADA, GRACE, ("linus", 3)];
-const ADA: (&str, u64) = ("ada", 1);
+const PEOPLE: [(&str, u64); 3] = [ADA, GRACE, ("linus", 6)];
+const ADA: (&str, u64) = ("ada", 5);
 const GRACE: (&str, u64) = ("grace", 2);
-const STRANGER: u64 = 4;
+const STRANGER: u64 = 9;
 
 /// For each step. It is generous because the machine may be busy; a step ends when it is sure.
 const PATIENCE: Option<Duration> = Some(Duration::from_secs(90));

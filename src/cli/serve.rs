@@ -15,7 +15,7 @@ use super::args::Global;
 use super::config::{Config, ConfigArgs};
 use super::{Exit, signals};
 use crate::api::{self, Socket};
-use crate::camera::Camera;
+use crate::camera::{Camera, SourceSpec};
 use crate::engine::Engine;
 use crate::pipeline::{Pipeline, Profile};
 
@@ -89,7 +89,10 @@ impl Daemon {
     pub async fn open(config: Config, data_dir: PathBuf) -> anyhow::Result<Self> {
         let (camera, settings) = (config.camera.clone(), config.engine());
         let open = move || {
-            let pipeline = Pipeline::new(settings.profile)?;
+            let mut pipeline = Pipeline::new(settings.profile)?;
+            if camera.source == SourceSpec::Simulated {
+                pipeline = pipeline.for_simulator();
+            }
             let camera = Camera::start_held(camera)?;
             anyhow::Ok(Engine::open(&data_dir, pipeline, camera, settings)?)
         };

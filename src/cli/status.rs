@@ -25,6 +25,8 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
             "state": camera.state,
             "frames": camera.frames,
             "detail": camera.detail,
+            "serial": camera.serial,
+            "alignment": camera.alignment,
         },
     });
     let uptime = SignedDuration::from_secs(status.uptime_seconds.try_into()?);
@@ -39,9 +41,12 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
         ("Galleries", status.galleries.to_string()),
         ("Camera", format!("{source}: {}, {frames}", camera.state)),
     ];
-    if !camera.detail.is_empty() {
-        fields.push(("", camera.detail));
-    }
+    let known = [
+        ("", camera.detail),
+        ("Serial", camera.serial),
+        ("Alignment", camera.alignment),
+    ];
+    fields.extend(known.into_iter().filter(|(_, value)| !value.is_empty()));
     global.output().result(&view, output::fields(fields))?;
     Ok(Exit::Success)
 }

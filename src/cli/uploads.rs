@@ -17,7 +17,7 @@ pub fn expand(typed: Vec<PathBuf>) -> anyhow::Result<Vec<PathBuf>> {
     let has_images = typed.iter().any(|path| !is_camera_file(path));
     let is_companion = |path: &Path| {
         let stem = path.with_extension("");
-        let is_depth = (stem.extension()).is_some_and(|e| e.eq_ignore_ascii_case("depth"));
+        let is_depth = crate::frame::is_depth_name(path);
         (is_depth && stems.contains(&stem.with_extension("")))
             || (is_camera_file(path) && has_images)
     };

@@ -59,7 +59,7 @@ impl Default for EngineConfig {
     fn default() -> Self {
         Self {
             profile: Profile::Paper,
-            false_match_rate: 0.001,
+            false_match_rate: crate::matching::DEFAULT_FALSE_MATCH_RATE,
             live_timeout: Duration::from_secs(5),
             enrol_timeout: Duration::from_secs(30),
         }

@@ -6,16 +6,35 @@ use rayon::prelude::*;
 
 use super::EvalError;
 use crate::frame::{Frame, list_people, read_capture};
+use crate::simulator::{Person, Stance};
 
 /// One person's captures, in name order.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Subject {
-    /// Their colour files.
-    pub captures: Vec<PathBuf>,
+    /// Where each comes from.
+    pub captures: Vec<Origin>,
+}
+
+/// Where a capture comes from.
+#[derive(Clone)]
+pub enum Origin {
+    /// A colour file.
+    File(PathBuf),
+    /// The simulated person with this seed, facing the camera.
+    Simulated(u64),
+}
+
+impl Origin {
+    fn frame(&self) -> Result<Frame, EvalError> {
+        Ok(match self {
+            Self::File(path) => read_capture(path)?,
+            Self::Simulated(seed) => Person::new(*seed).capture(Stance::default(), *seed),
+        })
+    }
 }
 
 /// People who are all different from one another.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Dataset {
     /// The people, in name order.
     pub people: Vec<Subject>,
@@ -25,11 +44,22 @@ impl Dataset {
     /// Lists `folder/PERSON/captures`.
     pub fn open(folder: &Path) -> Result<Self, EvalError> {
         let people = list_people(folder)?.into_iter().map(|person| Subject {
-            captures: person.captures,
+            captures: person.captures.into_iter().map(Origin::File).collect(),
         });
         Ok(Self {
             people: people.collect(),
         })
+    }
+
+    /// The simulator's people with these seeds, all in one stance, where they are most alike.
+    pub fn simulated(seeds: std::ops::Range<u64>) -> Self {
+        Self {
+            people: seeds
+                .map(|seed| Subject {
+                    captures: vec![Origin::Simulated(seed)],
+                })
+                .collect(),
+        }
     }
 
     /// How many captures there are.
@@ -60,7 +90,7 @@ impl Dataset {
                 .captures
                 .par_iter()
                 .enumerate()
-                .map(|(position, path)| work(position, &read_capture(path)?))
+                .map(|(position, origin)| work(position, &origin.frame()?))
                 .collect()
         };
         self.people.par_iter().map(each).collect()

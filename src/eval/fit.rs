@@ -53,7 +53,12 @@ pub fn fit_mean_face(sets: &[Dataset]) -> Result<FaceMaps, EvalError> {
 }
 
 /// Fits a recipe. People are compared only within a set, as one person may be in two of them.
-pub fn fit_recipe(describer: &Describer, sets: &[Dataset]) -> Result<Fitted, EvalError> {
+/// The `simulated` people shape nothing but their own thresholds.
+pub fn fit_recipe(
+    describer: &Describer,
+    sets: &[Dataset],
+    simulated: &Dataset,
+) -> Result<Fitted, EvalError> {
     let describe = |set| {
         spread(set, |frame| {
             let seen = describer.inspect(frame)?;
@@ -91,15 +96,22 @@ pub fn fit_recipe(describer: &Describer, sets: &[Dataset]) -> Result<Fitted, Eva
     let comparer = Comparer {
         adm_weights: adm_weights(&differences(&genuine), &differences(&strangers)),
     };
-    let compared: Vec<Pair> = strangers
+    let compare = |(_, a, b): &(bool, &Template, &Template)| Pair {
+        context: Context::new(&a.conditions, &b.conditions),
+        raw: comparer.compare(a, b, &b.adm),
+    };
+    let calibration = Calibration::fit(
+        &strangers.iter().map(compare).collect::<Vec<_>>(),
+        describer.recipe().weights,
+    );
+    let made_up: Vec<Vec<Template>> = describe(simulated)?.iter().map(encode).collect();
+    let made_up: Vec<Pair> = pairs(&made_up)
         .iter()
-        .map(|(_, a, b)| Pair {
-            context: Context::new(&a.conditions, &b.conditions),
-            raw: comparer.compare(a, b, &b.adm),
-        })
+        .filter(|pair| !pair.0)
+        .map(compare)
         .collect();
-    let calibration = Calibration::fit(&compared, describer.recipe().weights);
     Ok(Fitted {
+        simulated: calibration.clone().with_strangers(&made_up),
         encoder,
         comparer,
         calibration,

@@ -59,7 +59,7 @@ pub fn list_people(folder: &Path) -> Result<Vec<PersonFolder>, CaptureError> {
 }
 
 /// Whether the name has the form `NAME.depth.EXT`.
-pub(super) fn is_depth_name(path: &Path) -> bool {
+pub fn is_depth_name(path: &Path) -> bool {
     path.file_stem()
         .is_some_and(|stem| has_extension(Path::new(stem), &["depth"]))
 }

@@ -44,10 +44,16 @@ impl Calibration {
             tail: None,
         };
         fitted.fused = norm(&|pair| fitted.weigh(&fitted.standardise(pair)));
-        fitted.tail = Some(Tail::fit(
-            strangers.iter().map(|pair| fitted.score(pair).0).collect(),
-        ));
-        fitted
+        fitted.with_strangers(strangers)
+    }
+
+    /// The same scores, with the threshold that these strangers call for.
+    pub fn with_strangers(self, strangers: &[Pair]) -> Self {
+        let scores = strangers.iter().map(|pair| self.score(pair).0).collect();
+        Self {
+            tail: Some(Tail::fit(scores)),
+            ..self
+        }
     }
 
     /// The same scores without a threshold, so that they rank and never match.

@@ -44,6 +44,8 @@ pub struct Fitted {
     pub comparer: Comparer,
     /// Says what their scores mean.
     pub calibration: Calibration,
+    /// The same for the simulator's people, who are more alike than real ones.
+    pub simulated: Calibration,
 }
 
 impl Fitted {

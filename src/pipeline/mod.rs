@@ -75,6 +75,7 @@ impl Pipeline {
         }) != recipe
         {
             fitted.calibration = fitted.calibration.ranking_only();
+            fitted.simulated = fitted.simulated.ranking_only();
         }
         Ok(Self::assemble(
             Describer::new(recipe, MeanFace::shipped())?,
@@ -96,6 +97,12 @@ impl Pipeline {
             describer,
             fitted,
         }
+    }
+
+    /// The pipeline with the higher thresholds that simulated people need.
+    pub fn for_simulator(mut self) -> Self {
+        self.fitted.calibration = self.fitted.simulated.clone();
+        self
     }
 
     /// Its first half.

@@ -14,7 +14,7 @@ fn cross_validate(profile: Profile) -> Option<[Tally; 2]> {
     let mut tallies = [Tally::default(); 2];
     for (tested, fold) in folds()?.iter().enumerate() {
         let describer = Describer::new(profile.recipe(), fold.mean.clone()).unwrap();
-        let fitted = fit_recipe(&describer, &fold.sets).unwrap();
+        let fitted = fit_recipe(&describer, &fold.sets, &Dataset::simulated(0..0)).unwrap();
         let pipeline = Pipeline::assemble(describer, fitted);
         for (tally, set) in tallies.iter_mut().zip(&sets) {
             let mut set = set.clone();

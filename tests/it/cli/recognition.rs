@@ -111,8 +111,8 @@ fn a_real_replay_is_enrolled_identified_and_verified() {
 }
 
 /// Galleries of 1, 2 and 20, each probed with everyone who is not in it.
-fn assert_strangers_are_unknown(people: &[PathBuf]) {
-    let daemon = Daemon::start("none");
+fn assert_strangers_are_unknown(camera: &str, people: &[PathBuf]) {
+    let daemon = Daemon::start(camera);
     for size in [1, 2, 20] {
         let gallery = format!("of {size}");
         let enrolled = enrol_some(&daemon, &gallery, people, size);
@@ -134,7 +134,7 @@ fn assert_strangers_are_unknown(people: &[PathBuf]) {
 #[test]
 fn real_strangers_are_unknown_whatever_the_size_of_the_gallery() {
     if let Some(people) = frontal_captures() {
-        assert_strangers_are_unknown(&people);
+        assert_strangers_are_unknown("none", &people);
     }
 }
 
@@ -142,7 +142,7 @@ fn real_strangers_are_unknown_whatever_the_size_of_the_gallery() {
 fn thirty_simulated_strangers_are_unknown_whatever_the_size_of_the_gallery() {
     let files = Files::new();
     let people = (0..50).map(|seed| files.capture(&seed.to_string(), &face(seed)));
-    assert_strangers_are_unknown(&people.collect::<Vec<_>>());
+    assert_strangers_are_unknown("simulated", &people.collect::<Vec<_>>());
 }
 
 #[test]

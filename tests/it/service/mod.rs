@@ -47,7 +47,7 @@ fn open(data_dir: &Path, source: SourceSpec) -> Engine {
         enrol_timeout: PATIENCE,
         ..EngineConfig::default()
     };
-    let pipeline = Pipeline::new(Profile::Paper).unwrap();
+    let pipeline = Pipeline::new(Profile::Paper).unwrap().for_simulator();
     Engine::open(data_dir, pipeline, camera.unwrap(), config).unwrap()
 }
 

@@ -31,12 +31,8 @@ pub fn skip<T>(why: &str) -> Option<T> {
     );
     let thread = std::thread::current();
     // Written to the handle, because the harness hides what `eprintln!` prints in a passing test.
-    writeln!(
-        std::io::stderr(),
-        "SKIPPED {}: {why}",
-        thread.name().unwrap_or("a test")
-    )
-    .unwrap();
+    let line = format!("SKIPPED {}: {why}\n", thread.name().unwrap_or("a test"));
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
     None
 }
 
