@@ -113,7 +113,7 @@ impl Core {
             (Err(refusal), _) => (Reason::Refused(refusal), None),
             (Ok(_), _) if members.is_empty() => (Reason::EmptyGallery, None),
             (Ok(_), Verdict::Match(id)) => (Reason::Match, Some(alias(id))),
-            (Ok(_), Verdict::Unknown) => (Reason::BelowThreshold, None),
+            (Ok(_), Verdict::Unknown | Verdict::ShapeMismatch) => (Reason::BelowThreshold, None),
             (Ok(_), Verdict::Ambiguous) => (Reason::Ambiguous, None),
             (Ok(_), Verdict::Uncalibrated) => (Reason::Uncalibrated, None),
         };

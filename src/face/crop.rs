@@ -90,6 +90,7 @@ impl FaceCrop {
             centre: Point2::new(x, y),
             size,
             confidence: 1.0,
+            landmarks: None,
         });
         Ok(Self {
             frame,

@@ -61,4 +61,6 @@ pub struct Detection {
     pub size: f32,
     /// Higher is surer; each detector has its own scale.
     pub confidence: f32,
+    /// The eyes, nose tip and mouth corners, the image's left first, if the detector gives them.
+    pub landmarks: Option<[Point2<f32>; 5]>,
 }

@@ -78,6 +78,7 @@ impl ViolaJones {
                 centre: Point2::new(middle(rect.x, rect.width), middle(rect.y, rect.height)),
                 size: rect.width as f32 / scale,
                 confidence: support as f32,
+                landmarks: None,
             })
             .collect();
         found.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));

@@ -43,6 +43,8 @@ pub enum Verdict<K> {
     Ambiguous,
     /// The recipe has no calibration, so it can only rank.
     Uncalibrated,
+    /// The colour is the first candidate's, but the depth clearly is not.
+    ShapeMismatch,
 }
 
 /// A verdict and the ranking behind it.

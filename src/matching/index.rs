@@ -26,6 +26,32 @@ pub struct Matcher {
     pub forest: bool,
 }
 
+/// What two captures say about being of one person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kinship {
+    /// One stranger in a hundred at most is this alike.
+    Same,
+    /// Captures like these do not tell.
+    Unsure,
+    /// One person's captures, seen like these, are hardly ever this unlike.
+    Different,
+}
+
+impl Matcher {
+    /// Whether two captures are of one person.
+    pub fn kinship(&self, a: &Template, b: &Template) -> Kinship {
+        let pair = Pair {
+            context: Context::new(&a.conditions, &b.conditions),
+            raw: self.comparer.compare(a, b, &b.adm),
+        };
+        let score = self.calibration.score(&pair).0;
+        match self.calibration.threshold(0.01) {
+            Some(threshold) if score >= threshold => Kinship::Same,
+            _ => Kinship::Unsure,
+        }
+    }
+}
+
 struct Person {
     samples: Vec<Template>,
     adm: Adm,

@@ -17,5 +17,5 @@ pub use classifier::{Trained, Training};
 pub use decision::{Candidate, DEFAULT_FALSE_MATCH_RATE, Decision, Search, Verdict};
 pub use forest::{Forest, ForestParams};
 pub use fusion::Fusion;
-pub use index::{Index, Matcher};
+pub use index::{Index, Kinship, Matcher};
 pub use norm::Context;

@@ -10,9 +10,9 @@ pub use describer::{Describer, Description, Inspection};
 pub use fitted::{Encoder, Fitted};
 pub use recipe::{Profile, Recipe};
 
-use crate::face::{FaceCrop, FaceError, Jitter, Liveness, MeanFace, Refusal};
+use crate::face::{FaceCrop, FaceError, Jitter, Liveness, MeanFace, Pose, Refusal};
 use crate::features::Template;
-use crate::frame::Frame;
+use crate::frame::{Colour, Frame};
 use crate::matching::Matcher;
 
 /// Raised with any change to the code that alters templates, so that stored ones are made again.
@@ -27,6 +27,9 @@ pub enum PipelineError {
     /// A stored crop holds no face.
     #[error("no face can be registered in a stored sample")]
     EmptyCrop,
+    /// The recipe has nothing that works without depth.
+    #[error("photos without depth need the full profile; `depthgate models fetch` gets its models")]
+    NeedsDepth,
 }
 
 /// A face that could be described.
@@ -38,6 +41,8 @@ pub struct Sample {
     pub crop: FaceCrop,
     /// Degrees between where the face points and the line to the camera.
     pub turn_degrees: f32,
+    /// Where the face is and which way it points; a photo has none.
+    pub pose: Option<Pose>,
 }
 
 /// What one frame shows.
@@ -122,6 +127,7 @@ impl Pipeline {
             Ok::<_, PipelineError>(Sample {
                 template,
                 turn_degrees: face.fit.pose.turn(),
+                pose: Some(face.fit.pose),
                 crop: face.crop,
             })
         });
@@ -130,6 +136,11 @@ impl Pipeline {
             refusal,
             liveness,
         })
+    }
+
+    /// As [`Self::observe`] for a picture without depth, whose liveness is never assessed.
+    pub fn observe_photo(&self, _photo: &Colour) -> Result<Observation, PipelineError> {
+        Err(PipelineError::NeedsDepth)
     }
 
     /// The templates to put in the index for one enrolled crop, whichever recipe enrolled it.
