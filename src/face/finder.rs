@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nalgebra::{Point3, Vector2};
+use nalgebra::{Point2, Point3, Vector2};
 
 use super::patch::{region_about, repaired_colour};
 use super::quality::{FARTHEST_MM, NEAREST_MM, is_dark};
@@ -26,6 +26,8 @@ pub struct Face {
     pub fit: Fit,
     /// The face turned frontal.
     pub frontal: Frontal,
+    /// YuNet's five points in the crop's pixels, if it ran and saw the face.
+    pub landmarks: Option<[Point2<f32>; 5]>,
 }
 
 /// What a frame shows.
@@ -38,17 +40,28 @@ pub enum Sighting {
     Several(Face),
 }
 
+/// What decides that a head shows a face.
+#[derive(Clone)]
+pub enum Detector {
+    /// Viola-Jones alone, which sees only faces that are nearly frontal.
+    ViolaJones,
+    /// The fit of the mean face to the head's depth and texture, and Viola-Jones when that is poor.
+    Depth,
+}
+
 /// Finds faces.
 pub struct Finder {
-    detector: ViolaJones,
+    detector: Detector,
+    cascade: ViolaJones,
     mean: Arc<MeanFace>,
 }
 
 impl Finder {
     /// A finder that registers faces to `mean`.
-    pub fn new(mean: Arc<MeanFace>) -> Result<Self, FaceError> {
+    pub fn new(mean: Arc<MeanFace>, detector: Detector) -> Result<Self, FaceError> {
         Ok(Self {
-            detector: ViolaJones::new()?,
+            detector,
+            cascade: ViolaJones::new()?,
             mean,
         })
     }
@@ -64,6 +77,13 @@ impl Finder {
         let mut detections = Vec::new();
         for &head in &heads {
             detections.extend(self.detect_at(frame, head)?);
+        }
+        if let (true, Detector::Depth, Some(&head)) =
+            (detections.is_empty(), &self.detector, heads.first())
+            && let Some(crop) = FaceCrop::new(frame, head, None)?
+            && let Some(face) = self.examine(crop)?.filter(|face| face.fit.cost() < 0.6)
+        {
+            return Ok(Sighting::One(face));
         }
         if detections.is_empty() {
             let head = heads
@@ -114,10 +134,16 @@ impl Finder {
         let Some(patch) = Patch::new(&crop.frame, crop.centre)? else {
             return Ok(None);
         };
-        Ok(register(&patch, &self.mean, 45.0, 50.0).map(|fit| Face {
+        let (reach, turn) = if crop.detection.is_some() {
+            (45.0, 50.0)
+        } else {
+            (100.0, 90.0)
+        };
+        Ok(register(&patch, &self.mean, reach, turn).map(|fit| Face {
             frontal: Frontal::new(&patch, &self.mean, &fit.pose),
             crop,
             fit,
+            landmarks: None,
         }))
     }
 
@@ -129,7 +155,7 @@ impl Finder {
         let grey = repaired_colour(&frame.crop(region), head.z).mapv(luma);
         let pixels = |mm: f32| mm * frame.intrinsics().fx / head.z;
         let found = self
-            .detector
+            .cascade
             .detect(&grey, (pixels(125.0), pixels(205.0)), 42.0)?;
         let corner = Vector2::new(region.x as f32, region.y as f32);
         Ok(found.first().map(|&found| Detection {
@@ -140,7 +166,7 @@ impl Finder {
 
     fn detect_anywhere(&self, frame: &Frame) -> Result<Vec<Detection>, FaceError> {
         let largest = frame.dim().0.min(frame.dim().1) as f32;
-        let mut found = self.detector.detect(
+        let mut found = self.cascade.detect(
             &frame.colour().mapv(luma),
             ((largest / 10.0).max(24.0), largest),
             22.0,

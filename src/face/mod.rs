@@ -25,7 +25,7 @@ pub use average::average_face;
 pub use boxed::{BoxedFace, Jitter};
 pub use crop::FaceCrop;
 pub use fill::HoleFill;
-pub use finder::{Face, Finder, Sighting};
+pub use finder::{Detector, Face, Finder, Sighting};
 pub use frontal::Frontal;
 pub use heads::find_heads;
 pub use keypoints::Keypoints;

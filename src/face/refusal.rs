@@ -60,6 +60,15 @@ refusals! {
     TooDark, PoorQuality, "too_dark", "It is too dark. Put more light on the face.";
     TooFar, PoorQuality, "too_far", "The face is too far away. Come closer.";
     TooNear, PoorQuality, "too_near", "The face is too near. Step back.";
+    TurnLeft, PoorQuality, "turn_left", "The face is turned away. Turn to your left.";
+    TurnRight, PoorQuality, "turn_right", "The face is turned away. Turn to your right.";
+    ChinUp, PoorQuality, "chin_up", "The face is turned down. Lift your chin.";
+    ChinDown, PoorQuality, "chin_down", "The face is turned up. Lower your chin.";
+    Covered, PoorQuality, "covered", "Something covers the face. Take away your hand, mask or scarf.";
+    MoveLeft, PoorQuality, "move_left", "The edge of the picture cuts the face. Move to your left.";
+    MoveRight, PoorQuality, "move_right", "The edge of the picture cuts the face. Move to your right.";
+    MoveUp, PoorQuality, "move_up", "The bottom of the picture cuts the face. Stand taller or step back, or tilt the camera down.";
+    MoveDown, PoorQuality, "move_down", "The top of the picture cuts the face. Bend down or step back, or tilt the camera up.";
     NoDepth, PoorQuality, "no_depth", "There is no depth on the face. Stand 0.6 to 1.4 m away, out of direct sunlight.";
     WrongSize, Spoof, "wrong_size", "The face is larger or smaller than a real one, like a picture.";
     NotFaceShaped, Spoof, "not_face_shaped", "The surface does not have the shape of a face.";

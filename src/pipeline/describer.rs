@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{PipelineError, Recipe};
 use crate::face::{
-    BoxedFace, Face, Finder, Jitter, Keypoints, Liveness, MeanFace, Refusal, RefusalKind, Sighting,
-    check_liveness, check_quality,
+    BoxedFace, Detector, Face, Finder, Jitter, Keypoints, Liveness, MeanFace, Refusal, RefusalKind,
+    Sighting, check_liveness, check_quality,
 };
 use crate::features::{Adm, Conditions, RiseConfig, rise};
 use crate::frame::Frame;
@@ -42,7 +42,7 @@ impl Describer {
     pub fn new(recipe: Recipe, mean: Arc<MeanFace>) -> Result<Self, PipelineError> {
         Ok(Self {
             recipe,
-            finder: Finder::new(mean)?,
+            finder: Finder::new(mean, Detector::ViolaJones)?,
         })
     }
 

@@ -1,6 +1,6 @@
 //! ADM's keypoints against the labels that come with `infrared`.
 
-use depthgate::face::{Finder, Keypoints, Pose, Sighting};
+use depthgate::face::{Detector, Finder, Keypoints, Pose, Sighting};
 use depthgate::frame::read_capture;
 use nalgebra::{Point2, Vector2};
 
@@ -14,7 +14,7 @@ fn eyes_and_nose_tip_are_within_three_pixels_of_the_labels() {
     };
     let finders = folds
         .each_ref()
-        .map(|fold| Finder::new(fold.mean.clone()).unwrap());
+        .map(|fold| Finder::new(fold.mean.clone(), Detector::ViolaJones).unwrap());
     let (mut captures, mut all_three, mut each) = (0, 0, [0; 3]);
     for line in std::fs::read_to_string(folder.join("landmarks.csv"))
         .unwrap()

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod compose;
 pub mod daemon;
 pub mod folds;
 pub mod stand_in;
