@@ -14,6 +14,7 @@
 mod body;
 mod complexion;
 mod curves;
+mod forgery;
 mod hair;
 mod mesh;
 mod person;
@@ -25,6 +26,7 @@ mod stance;
 mod traits;
 mod visitor;
 
+pub use forgery::{Forger, Forgery, Outline, Steps, Surface};
 pub use mesh::{Mesh, Rgb, Texel, Texture};
 pub use person::{Landmarks, Person, render};
 pub use room::room;

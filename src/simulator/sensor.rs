@@ -17,7 +17,7 @@ const NEAREST_MM: f32 = 500.0;
 const PROJECTOR_RIGHT_MM: f32 = 50.0;
 const INFRARED_LEFT_MM: f32 = 25.0;
 /// In raw steps, so that in millimetres it grows with the square of the distance.
-const DISPARITY_NOISE: f32 = 0.4;
+pub(super) const DISPARITY_NOISE: f32 = 0.4;
 /// The tangents of the angles at which a surface begins to be lost, and is lost: 72 and 83 degrees.
 const GRAZING: (f32, f32) = (3.0, 8.0);
 /// The side of the noise field, which repeats.
