@@ -136,15 +136,15 @@ fn contrast(grey: &Array2<f32>, on_head: &Array2<f32>) -> Result<Array2<f32>, Fa
 
 /// The frame's colour with narrow black gaps bridged, for a subject `z_mm` away.
 ///
-/// Where colour has been mapped onto the depth grid, every pixel without depth is pure black, and
+/// Where colour has been mapped onto the depth grid, every pixel that it missed is pure black, and
 /// those streaks would be the strongest edges of the face.
 pub(super) fn repaired_colour(frame: &Frame, z_mm: f32) -> Colour {
     let widest = (GAP_MM * frame.intrinsics().fx / z_mm).ceil() as usize;
     let mut colour = frame.colour().clone();
-    for (mut row, depth) in colour.rows_mut().into_iter().zip(frame.depth().0.rows()) {
+    for mut row in colour.rows_mut() {
         let mut last = None;
         for x in 0..row.len() {
-            if depth[x] == 0 && row[x] == [0; 3] {
+            if row[x] == [0; 3] {
                 continue;
             }
             if let Some(start) = last.filter(|&start| (2..=widest + 1).contains(&(x - start))) {
