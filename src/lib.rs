@@ -7,6 +7,8 @@ pub mod simulator;
 
 pub mod camera;
 
+pub mod inference;
+
 pub mod face;
 
 pub mod features;

@@ -45,6 +45,11 @@ pub(crate) fn resize<T: DataType + Default>(
     })
 }
 
+/// As [`resize`] for colour.
+pub(crate) fn resize_colour(image: &Colour, dim: (usize, usize)) -> Result<Colour> {
+    Ok(resize(&image.mapv(core::Vec3b::from), dim)?.mapv(|pixel| pixel.0))
+}
+
 /// An image of `(rows, columns)` whose pixels come from where `source` says, edges repeated.
 pub(crate) fn warp(
     image: &Colour,

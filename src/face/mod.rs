@@ -2,6 +2,7 @@
 
 mod average;
 mod boxed;
+mod chip;
 mod crop;
 mod fill;
 mod finder;
@@ -18,11 +19,13 @@ mod refusal;
 mod register;
 mod search;
 mod viola_jones;
+mod yunet;
 
 use nalgebra::Point2;
 
 pub use average::average_face;
 pub use boxed::{BoxedFace, Jitter};
+pub use chip::{Similarity, chip};
 pub use crop::FaceCrop;
 pub use fill::HoleFill;
 pub use finder::{Detector, Face, Finder, Sighting};
@@ -37,6 +40,7 @@ pub use quality::check_quality;
 pub use refusal::{Liveness, Refusal, RefusalKind};
 pub use register::{Fit, register};
 pub use viola_jones::ViolaJones;
+pub use yunet::YuNet;
 
 /// Why a frame could not be examined. A frame without a usable face is not an error.
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +51,9 @@ pub enum FaceError {
     /// Part of a frame was not a frame.
     #[error(transparent)]
     Frame(#[from] crate::frame::FrameError),
+    /// A network failed.
+    #[error(transparent)]
+    Network(#[from] crate::inference::NetworkError),
     /// OpenCV failed.
     #[error("OpenCV failed: {0}")]
     OpenCv(#[from] opencv::Error),

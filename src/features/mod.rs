@@ -2,6 +2,7 @@
 
 mod adm;
 mod direction;
+mod embedding;
 mod entropy;
 mod hog;
 mod rise;
@@ -11,6 +12,7 @@ mod template;
 
 pub use adm::{ATTRIBUTES, Adm};
 pub use direction::Direction;
+pub use embedding::{ChannelOrder, Embedder, Preprocessing};
 pub use entropy::entropy_map;
 pub use hog::{Hog, hog};
 pub use rise::{RiseConfig, RiseMaps, rise};

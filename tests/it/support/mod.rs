@@ -23,6 +23,13 @@ pub fn real_data(name: &str) -> Option<PathBuf> {
     }
 }
 
+/// The folder of models that `DEPTHGATE_MODELS` names; without it, as [`real_data`].
+pub fn models() -> Option<PathBuf> {
+    std::env::var_os("DEPTHGATE_MODELS")
+        .map(PathBuf::from)
+        .or_else(|| skip("DEPTHGATE_MODELS is not set"))
+}
+
 /// Reports that the running test cannot run, or fails it in CI.
 pub fn skip<T>(why: &str) -> Option<T> {
     use std::io::Write;
