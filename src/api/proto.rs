@@ -1,4 +1,5 @@
 //! The messages, client and server generated from `proto/depthgate/v1`.
+#![allow(clippy::large_enum_variant)]
 
 tonic::include_proto!("depthgate.v1");
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use prost::Message;
 
 use super::proto;
-use crate::engine::{Answer, Enrolment, Gallery, Outcome, Page, Progress, Source, Status};
+use crate::engine::{
+    Answer, Enrolment, Gallery, Medium, Outcome, Page, Progress, Reason, Source, Status,
+};
 use crate::face::{Liveness, RefusalKind};
 use crate::store::Person;
 
@@ -24,6 +26,7 @@ fn outcome(outcome: Outcome) -> i32 {
         Outcome::Refused(RefusalKind::Spoof) => Wire::Spoof,
         Outcome::CameraDown => Wire::CameraDown,
         Outcome::Enrolled => Wire::Enrolled,
+        Outcome::Conflict => Wire::Conflict,
     })
 }
 
@@ -73,6 +76,7 @@ pub(super) fn answer(answer: Answer) -> proto::Answer {
         liveness: liveness(answer.liveness),
         person: answer.person.map(|alias| alias.as_str().to_owned()),
         candidates: candidates.collect(),
+        photo: answer.medium == Medium::Photo,
     }
 }
 
@@ -86,7 +90,14 @@ pub(super) fn enrolment(enrolment: Enrolment, labels: Vec<String>) -> proto::Enr
         reason: report.reason.code().to_owned(),
         message: report.reason.message().into_owned(),
         liveness: liveness(report.liveness),
+        photo: report.medium == Medium::Photo,
     });
+    let mut failed = enrolment.overridden.iter().chain([&enrolment.reason]);
+    let duplicate_of = failed.find_map(|reason| match reason {
+        Reason::Duplicate(alias) => Some(alias.as_str().to_owned()),
+        _ => None,
+    });
+    let overridden = enrolment.overridden.iter().map(|r| r.code().to_owned());
     proto::EnrollResponse {
         outcome: outcome(enrolment.reason.outcome()),
         reason: enrolment.reason.code().to_owned(),
@@ -97,6 +108,9 @@ pub(super) fn enrolment(enrolment: Enrolment, labels: Vec<String>) -> proto::Enr
         created: enrolment.created,
         samples_added: count(enrolment.samples_added),
         captures: captures.collect(),
+        photo: enrolment.captures.iter().any(|c| c.medium == Medium::Photo),
+        duplicate_of,
+        overridden: overridden.collect(),
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tonic::metadata::MetadataMap;
 
 use super::proto;
-use crate::engine::{EngineError, Enrollee, PersonUpdate, Upload};
+use crate::engine::{EngineError, Enrollee, Medium, Overrides, PersonUpdate, Upload};
 use crate::frame::{CameraFile, EncodedCapture};
 use crate::store::{GalleryName, NameError};
 
@@ -61,7 +61,16 @@ pub(super) fn enrollee(who: Option<proto::Enrollee>) -> Result<Enrollee, EngineE
         name: optional(who.name.trim())?,
         consent: Some(required(&who.consent)?),
         galleries: galleries(&who.galleries)?,
+        overrides: overrides(who.overrides),
     })
+}
+
+pub(super) fn overrides(asked: Option<proto::Overrides>) -> Overrides {
+    let asked = asked.unwrap_or_default();
+    Overrides {
+        duplicate: asked.duplicate,
+        not_this_person: asked.not_this_person,
+    }
 }
 
 pub(super) fn update(update: &proto::UpdatePersonRequest) -> Result<PersonUpdate, EngineError> {
@@ -94,6 +103,11 @@ pub(super) fn upload(capture: proto::Capture, number: Option<usize>) -> Upload {
     let camera = capture.camera.unwrap_or_default();
     Upload {
         label,
+        medium: if capture.photo {
+            Medium::Photo
+        } else {
+            Medium::Depth
+        },
         capture: EncodedCapture {
             colour: capture.colour,
             depth: Some(capture.depth).filter(|file| !file.is_empty()),

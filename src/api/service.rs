@@ -129,6 +129,7 @@ impl Depthgate for Service {
             name: None,
             consent: None,
             galleries: BTreeSet::new(),
+            overrides: request::overrides(call.overrides),
         };
         self.enrol(who, call.captures).await
     }

@@ -3,6 +3,7 @@
 use tonic::{Code, Status};
 
 use crate::engine::EngineError;
+use crate::pipeline::PipelineError;
 
 impl From<EngineError> for Status {
     fn from(error: EngineError) -> Self {
@@ -10,7 +11,7 @@ impl From<EngineError> for Status {
         let code = match error {
             Name(_) | Invalid(_) | BadCapture { .. } => Code::InvalidArgument,
             NoSuchPerson(_) | NoSuchGallery(_) | NotInGallery(..) => Code::NotFound,
-            NotAllowed(_) => Code::FailedPrecondition,
+            NotAllowed(_) | Pipeline(PipelineError::NeedsDepth) => Code::FailedPrecondition,
             CameraBusy => Code::Aborted,
             Cancelled => Code::Cancelled,
             Stopping => Code::Unavailable,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::bail;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use super::args::{Global, not_blank, seconds};
@@ -12,7 +12,9 @@ use super::client::{CallError, Client, connect, reply, within, word};
 use super::output::{self, Output, count};
 use super::{Exit, uploads};
 use crate::api::proto::enroll_live_response::Event;
-use crate::api::proto::{EnrollLiveRequest, EnrollRequest, EnrollResponse, Enrollee, Outcome};
+use crate::api::proto::{
+    EnrollLiveRequest, EnrollRequest, EnrollResponse, Enrollee, Outcome, Overrides,
+};
 
 #[derive(Args)]
 pub struct EnrollArgs {
@@ -27,6 +29,11 @@ pub struct EnrollArgs {
     /// Colour files, each beside its NAME.depth.png, or folders of them [default: the live camera]
     #[arg(value_name = "CAPTURE")]
     captures: Vec<PathBuf>,
+    /// The files are colour-only photos, whose liveness is not assessed; needs the full profile
+    #[arg(long, requires = "captures")]
+    photo: bool,
+    #[command(flatten)]
+    overrides: OverrideArgs,
     /// How many samples to take from the live camera [default: 5]
     #[arg(long, value_name = "N", conflicts_with = "captures", value_parser = clap::value_parser!(u32).range(1..))]
     samples: Option<u32>,
@@ -35,19 +42,47 @@ pub struct EnrollArgs {
     timeout: Option<Duration>,
 }
 
+#[derive(Args)]
+pub struct OverrideArgs {
+    /// Enrol even if this check fails, which the daemon logs; may be repeated
+    #[arg(long = "override", value_name = "CHECK", value_delimiter = ',')]
+    checks: Vec<Check>,
+}
+
+/// Named after the reasons that they refuse with.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum Check {
+    /// The face is already enrolled as another person
+    Duplicate,
+    /// Added samples do not match the person's earlier ones
+    #[value(alias = "not-this-person")]
+    NotThisPerson,
+}
+
+impl OverrideArgs {
+    pub fn message(&self) -> Option<Overrides> {
+        Some(Overrides {
+            duplicate: self.checks.contains(&Check::Duplicate),
+            not_this_person: self.checks.contains(&Check::NotThisPerson),
+        })
+    }
+}
+
 pub async fn run(global: &Global, args: EnrollArgs) -> anyhow::Result<Exit> {
     let enrollee = Enrollee {
         person: args.person.clone(),
         name: args.name.unwrap_or_default(),
         consent: args.consent,
         galleries: global.gallery.iter().cloned().collect(),
+        overrides: args.overrides.message(),
     };
     let paths = uploads::expand(args.captures)?;
     let client = connect(&global.data_dir()?).await?;
     let response = if paths.is_empty() {
         live(client, enrollee, args.samples, args.timeout).await?
     } else {
-        upload(client, enrollee, paths, args.timeout).await?
+        upload(client, enrollee, paths, args.photo, args.timeout).await?
     };
     print(global.output(), &args.person, &response)
 }
@@ -57,11 +92,12 @@ pub async fn upload(
     mut client: Client,
     enrollee: Enrollee,
     paths: Vec<PathBuf>,
+    photos: bool,
     timeout: Option<Duration>,
 ) -> anyhow::Result<EnrollResponse> {
     let request = EnrollRequest {
         enrollee: Some(enrollee),
-        captures: uploads::read(paths).await?,
+        captures: uploads::read(paths, photos).await?,
     };
     Ok(reply(client.enroll(within(timeout, request)).await)?)
 }
@@ -106,6 +142,10 @@ struct EnrolmentView<'a> {
     message: &'a str,
     source: String,
     liveness: String,
+    photo: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    duplicate_of: Option<&'a str>,
+    overridden: &'a [String],
     created: bool,
     samples_added: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -139,19 +179,40 @@ pub fn print(out: Output, person: &str, response: &EnrollResponse) -> anyhow::Re
         message: &response.message,
         source: word(response.source().as_str_name()),
         liveness: word(response.liveness().as_str_name()),
+        photo: response.photo,
+        duplicate_of: response.duplicate_of.as_deref(),
+        overridden: &response.overridden,
         created: response.created,
         samples_added: response.samples_added,
         samples: stored.map(|stored| stored.samples),
         captures: captures.collect(),
     };
     let (person, added) = (view.person, count(view.samples_added, "sample", "samples"));
+    let person = if view.photo {
+        &format!("{person} ({})", uploads::PHOTO_NOTE)
+    } else {
+        person
+    };
     let headline = match view.samples {
         Some(_) if view.created => format!("{person}: enrolled with {added}"),
         Some(all) => format!("{person}: already enrolled; {added} added, {all} in all"),
         None => format!("{person}: not enrolled: {}: {}", view.outcome, view.message),
     };
-    let left_out = view.captures.iter().filter(|capture| !capture.used);
+    let double = view
+        .duplicate_of
+        .map(|other| format!("  the face matches {other}"));
+    let overridden = view
+        .overridden
+        .iter()
+        .map(|check| format!("  overridden: {check}"));
+    let advice = Check::from_str(view.reason, false)
+        .map(|_| format!("  if this is right, add --override {}", view.reason));
+    let notes = double.into_iter().chain(overridden).chain(advice);
+    // A conflict is about the captures together, and the headline has told it.
+    let is_told =
+        |c: &CaptureView| response.outcome() == Outcome::Conflict && c.reason == view.reason;
+    let left_out = view.captures.iter().filter(|c| !c.used && !is_told(c));
     let left_out = left_out.map(|c| format!("  left out {}: {}", c.capture, c.message));
-    out.result(&view, [headline].into_iter().chain(left_out))?;
+    out.result(&view, [headline].into_iter().chain(notes).chain(left_out))?;
     Ok(Exit::success_if(response.outcome() == Outcome::Enrolled))
 }

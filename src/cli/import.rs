@@ -1,16 +1,18 @@
 //! `import`: a folder of people, each enrolled on their own.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use anyhow::{anyhow, ensure};
+use anyhow::{Context, anyhow, ensure};
 use clap::Args;
 
 use super::args::{Global, not_blank};
 use super::client::{InOrder, connect, is_about_one_input};
+use super::enroll::OverrideArgs;
 use super::output::{self, count};
 use super::{Exit, enroll, uploads};
 use crate::api::proto::Enrollee;
-use crate::frame::{PersonFolder, list_people};
+use crate::frame::{PersonFolder, list_captures, list_people};
 
 #[derive(Args)]
 pub struct ImportArgs {
@@ -19,34 +21,66 @@ pub struct ImportArgs {
     /// How these people agreed to be enrolled, such as "signed forms, March"
     #[arg(long, value_name = "TEXT", value_parser = not_blank)]
     consent: String,
+    /// The files are colour-only photos, as DIR/PERSON/photo.jpg or DIR/PERSON.jpg; liveness is not assessed
+    #[arg(long)]
+    photo: bool,
+    #[command(flatten)]
+    overrides: OverrideArgs,
+}
+
+/// The people in `dir`, in name order. A loose photo is of the person whom its name gives.
+fn people_in(dir: &Path, photos: bool) -> anyhow::Result<Vec<PersonFolder>> {
+    let folders = list_people(dir)?;
+    if !photos {
+        return Ok(folders);
+    }
+    let mut people: BTreeMap<_, _> = folders.into_iter().map(|p| (p.name, p.captures)).collect();
+    for photo in list_captures(dir)? {
+        let name = photo
+            .file_stem()
+            .and_then(|stem| stem.to_str())
+            .with_context(|| {
+                format!(
+                    "{}: the encoding of the file's name is not UTF-8; rename it",
+                    photo.display()
+                )
+            })?;
+        people.entry(name.to_owned()).or_default().push(photo);
+    }
+    let person = |(name, captures)| PersonFolder { name, captures };
+    Ok(people.into_iter().map(person).collect())
 }
 
 pub async fn run(global: &Global, args: ImportArgs) -> anyhow::Result<Exit> {
     let out = global.output();
-    let people = list_people(&args.dir)?;
+    let people = people_in(&args.dir, args.photo)?;
     let everyone = people.len();
     ensure!(
         everyone > 0,
-        "{} has no folders in it. Lay it out as DIR/PERSON/captures, or use `depthgate enroll` \
-         for one person",
+        "{} has no folders in it. Lay it out as DIR/PERSON/captures, or as DIR/PERSON.jpg with \
+         --photo, or use `depthgate enroll` for one person",
         args.dir.display()
     );
     let client = connect(&global.data_dir()?).await?;
 
     let bar = output::progress_bar("People", everyone);
     let mut results = InOrder::new(people.into_iter().map(|PersonFolder { name, captures }| {
-        let client = client.clone();
+        let (client, photos) = (client.clone(), args.photo);
         let enrollee = Enrollee {
             person: name.clone(),
             name: String::new(),
             consent: args.consent.clone(),
             galleries: global.gallery.iter().cloned().collect(),
+            overrides: args.overrides.message(),
         };
         async move {
             if captures.is_empty() {
                 return (name, Err(anyhow!(uploads::NO_CAPTURES)));
             }
-            (name, enroll::upload(client, enrollee, captures, None).await)
+            (
+                name,
+                enroll::upload(client, enrollee, captures, photos, None).await,
+            )
         }
     }));
     let (mut exit, mut left_out) = (Exit::Success, Vec::new());

@@ -18,6 +18,9 @@ pub struct Probes {
     /// Colour files, each beside its NAME.depth.png, or folders of them [default: the live camera]
     #[arg(value_name = "CAPTURE")]
     captures: Vec<PathBuf>,
+    /// The files are colour-only photos, whose liveness is not assessed; needs the full profile
+    #[arg(long, requires = "captures")]
+    photo: bool,
     /// How long each answer may take [default: 5 on the live camera, else no limit]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -89,7 +92,7 @@ pub async fn verify(global: &Global, args: VerifyArgs) -> anyhow::Result<Exit> {
 }
 
 async fn run(global: &Global, question: Question, probes: Probes) -> anyhow::Result<Exit> {
-    let (out, timeout) = (global.output(), probes.timeout);
+    let (out, timeout, photo) = (global.output(), probes.timeout, probes.photo);
     let gallery = global.gallery.clone().unwrap_or_default();
     let paths = uploads::expand(probes.captures)?;
     let client = connect(&global.data_dir()?).await?;
@@ -105,7 +108,7 @@ async fn run(global: &Global, question: Question, probes: Probes) -> anyhow::Res
     let mut answers = InOrder::new(paths.into_iter().map(|path| {
         let (question, client, gallery) = (question.clone(), client.clone(), gallery.clone());
         async move {
-            let answer = match uploads::read(vec![path.clone()]).await {
+            let answer = match uploads::read(vec![path.clone()], photo).await {
                 Ok(mut read) => question.ask(client, gallery, read.pop(), timeout).await,
                 Err(error) => Err(error),
             };
@@ -137,6 +140,7 @@ struct AnswerView<'a> {
     message: &'a str,
     source: String,
     liveness: String,
+    photo: bool,
     candidates: Vec<CandidateView<'a>>,
 }
 
@@ -167,9 +171,15 @@ pub fn print(out: Output, capture: Option<&Path>, answer: &Answer) -> anyhow::Re
         message: &answer.message,
         source: word(answer.source().as_str_name()),
         liveness: word(answer.liveness().as_str_name()),
+        photo: answer.photo,
         candidates: candidates.collect(),
     };
     let subject = (view.capture.clone()).unwrap_or_else(|| format!("camera ({})", view.source));
+    let subject = if view.photo {
+        format!("{subject} ({})", uploads::PHOTO_NOTE)
+    } else {
+        subject
+    };
     let headline = match view.person {
         Some(person) => format!("{subject}: match: {person}"),
         None => format!("{subject}: {}: {}", view.outcome, view.message),

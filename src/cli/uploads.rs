@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 use prost::Message;
 
 use crate::api::proto::{CameraModel, Capture, MAX_REQUEST_BYTES};
-use crate::frame::{CameraFile, EncodedCapture, list_captures};
+use crate::frame::{CameraFile, CaptureError, EncodedCapture, depth_beside, list_captures};
 
 /// The colour files meant by `typed`. A folder stands for its captures, and the companions that a
 /// pattern such as `*` brings along with a colour file are dropped.
@@ -37,11 +37,14 @@ pub fn expand(typed: Vec<PathBuf>) -> anyhow::Result<Vec<PathBuf>> {
 /// What is wrong with an empty folder.
 pub const NO_CAPTURES: &str = "there are no captures here (NAME.png beside NAME.depth.png)";
 
-/// Reads the captures of one request.
-pub async fn read(paths: Vec<PathBuf>) -> anyhow::Result<Vec<Capture>> {
+/// What every result that rests on a photo says.
+pub const PHOTO_NOTE: &str = "photo, liveness not assessed";
+
+/// Reads the captures of one request, as colour-only photos if the user asked for that.
+pub async fn read(paths: Vec<PathBuf>, photos: bool) -> anyhow::Result<Vec<Capture>> {
     let mut bytes = 0;
     let read_one = move |path: PathBuf| {
-        let capture = message(&path, EncodedCapture::read(&path)?);
+        let capture = message(&path, read_files(&path, photos)?);
         bytes += capture.encoded_len();
         ensure!(
             bytes < MAX_REQUEST_BYTES,
@@ -53,6 +56,25 @@ pub async fn read(paths: Vec<PathBuf>) -> anyhow::Result<Vec<Capture>> {
     tokio::task::spawn_blocking(move || paths.into_iter().map(read_one).collect()).await?
 }
 
+/// Depth is never optional: a photo must have none, and anything else must have some.
+fn read_files(path: &Path, photo: bool) -> anyhow::Result<EncodedCapture> {
+    if photo {
+        let files = EncodedCapture::read_photo(path)?;
+        ensure!(
+            matches!(depth_beside(path), Err(CaptureError::NoDepth)),
+            "{}: it has a depth file beside it, so it is not a photo. Leave out --photo",
+            path.display()
+        );
+        return Ok(files);
+    }
+    EncodedCapture::read(path).map_err(|error| match &error {
+        CaptureError::At { cause, .. } if matches!(**cause, CaptureError::NoDepth) => {
+            anyhow!("{error}. If it is a colour-only photo, pass --photo")
+        }
+        _ => error.into(),
+    })
+}
+
 fn message(path: &Path, capture: EncodedCapture) -> Capture {
     let CameraFile {
         fx,
@@ -62,6 +84,7 @@ fn message(path: &Path, capture: EncodedCapture) -> Capture {
         depth_unit_mm,
     } = capture.camera;
     Capture {
+        photo: capture.depth.is_none(),
         colour: capture.colour,
         depth: capture.depth.unwrap_or_default(),
         camera: Some(CameraModel {

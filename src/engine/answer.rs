@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Medium;
 use crate::camera::SourceKind;
 use crate::face::{Liveness, Refusal, RefusalKind};
 use crate::matching::Candidate;
@@ -22,6 +23,8 @@ pub enum Outcome {
     CameraDown,
     /// Samples are stored.
     Enrolled,
+    /// Good faces, but not ones that may be stored under this person.
+    Conflict,
 }
 
 /// Where frames came from.
@@ -63,6 +66,8 @@ pub enum Reason {
     Uncalibrated,
     /// The runner-up is too close.
     Ambiguous,
+    /// The colour is an enrolled person's, but the depth clearly is not.
+    ShapeMismatch,
     /// The frame may not be enrolled or matched.
     Refused(Refusal),
     /// The camera is not working, for the cause given in words.
@@ -75,6 +80,14 @@ pub enum Reason {
     Enrolled,
     /// The sample was stored before.
     AlreadyEnrolled,
+    /// Nothing links the sample to the person's others.
+    Unconfirmed,
+    /// An enrolment's samples show more than one person.
+    DifferentPeople,
+    /// Added samples do not match the person's earlier ones.
+    NotThisPerson,
+    /// The face is enrolled under this other alias.
+    Duplicate(Alias),
 }
 
 impl Reason {
@@ -88,6 +101,11 @@ impl Reason {
             Self::CameraDown(_) | Self::NoFrame => Outcome::CameraDown,
             Self::Incomplete => Outcome::Refused(RefusalKind::PoorQuality),
             Self::Enrolled | Self::AlreadyEnrolled => Outcome::Enrolled,
+            Self::ShapeMismatch => Outcome::Refused(RefusalKind::Spoof),
+            Self::Unconfirmed
+            | Self::DifferentPeople
+            | Self::NotThisPerson
+            | Self::Duplicate(_) => Outcome::Conflict,
         }
     }
 
@@ -105,6 +123,11 @@ impl Reason {
             Self::Incomplete => "incomplete",
             Self::Enrolled => "enrolled",
             Self::AlreadyEnrolled => "already_enrolled",
+            Self::ShapeMismatch => "shape_mismatch",
+            Self::Unconfirmed => "unconfirmed",
+            Self::DifferentPeople => "different_people",
+            Self::NotThisPerson => "not_this_person",
+            Self::Duplicate(_) => "duplicate",
         }
     }
 
@@ -124,6 +147,13 @@ impl Reason {
             Self::Incomplete => "Time ran out before enough samples were taken. Try again.",
             Self::Enrolled => "Enrolled.",
             Self::AlreadyEnrolled => "This capture was already enrolled, and is not stored twice.",
+            Self::ShapeMismatch => "The shape of the face does not belong with its picture.",
+            Self::Unconfirmed => {
+                "This could not be confirmed as the same person as the other captures. Take it again from the front."
+            }
+            Self::DifferentPeople => "These seem to be the faces of more than one person.",
+            Self::NotThisPerson => "The face does not match this person's earlier samples.",
+            Self::Duplicate(_) => "This face is already enrolled as another person.",
         })
     }
 }
@@ -135,6 +165,8 @@ pub struct Answer {
     pub reason: Reason,
     /// Where the frames came from.
     pub source: Source,
+    /// Whether they had depth.
+    pub medium: Medium,
     /// What the liveness check found.
     pub liveness: Liveness,
     /// Who it is, only on a match.
@@ -149,6 +181,7 @@ impl Answer {
         Self {
             reason,
             source,
+            medium: Medium::Depth,
             liveness: Liveness::NotAssessed,
             person: None,
             candidates: Vec::new(),

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
-use super::acceptance::{self, MAX_SAMPLES, NewSample};
+use super::acceptance::{self, Admission, MAX_SAMPLES, Medium, NewSample, Offer, Overrides};
 use super::live::Tally;
 use super::roster::Roster;
-use super::{Core, Engine, EngineError, Reason, Source, Upload, templates, work};
+use super::{Core, Engine, EngineError, Outcome, Reason, Source, Upload, templates, work};
 use crate::face::{Liveness, Refusal};
 use crate::pipeline::{Observation, Pipeline};
 use crate::store::{Alias, Change, Consent, ConsentText, DisplayName, GalleryName, Person};
@@ -25,6 +25,8 @@ pub struct Enrollee {
     pub consent: Option<ConsentText>,
     /// Galleries to join. A new person with none goes in the default one.
     pub galleries: BTreeSet<GalleryName>,
+    /// The checks that may fail without refusing the enrolment.
+    pub overrides: Overrides,
 }
 
 impl Enrollee {
@@ -59,6 +61,8 @@ pub struct CaptureReport {
     pub reason: Reason,
     /// What the liveness check found.
     pub liveness: Liveness,
+    /// Whether it had depth.
+    pub medium: Medium,
 }
 
 /// How an enrolment ended.
@@ -76,6 +80,8 @@ pub struct Enrolment {
     pub created: bool,
     /// How many samples were stored.
     pub samples_added: usize,
+    /// The checks that failed and were set aside.
+    pub overridden: Vec<Reason>,
     /// One for each upload, in order.
     pub captures: Vec<CaptureReport>,
 }
@@ -89,12 +95,21 @@ impl Enrolment {
             person: None,
             created: false,
             samples_added: 0,
+            overridden: Vec::new(),
             captures: Vec::new(),
         }
     }
 }
 
-type Examined = (Result<NewSample, Refusal>, Liveness);
+type Observe<T> = fn(T, &Pipeline) -> Result<(Arc<Observation>, Medium), EngineError>;
+type Examined = (Result<NewSample, Refusal>, Liveness, Medium);
+
+/// An enrolment that is on disk.
+struct Stored {
+    person: Arc<Person>,
+    created: bool,
+    admission: Admission,
+}
 
 impl Engine {
     /// Enrols a person, or adds to their samples. One bad file fails the whole call; captures that
@@ -111,7 +126,10 @@ impl Engine {
             )));
         }
         self.check_enrollee(who.clone()).await?;
-        let observe = |upload: Upload, pipeline: &Pipeline| upload.observe(pipeline).map(Arc::new);
+        let observe = |upload: Upload, pipeline: &Pipeline| {
+            let medium = upload.medium;
+            Ok((Arc::new(upload.observe(pipeline)?), medium))
+        };
         let examined = self.examine(uploads, observe).await?;
         self.conclude(who, examined, Source::Upload).await
     }
@@ -126,14 +144,15 @@ impl Engine {
     pub(super) async fn examine<T: Send + 'static>(
         &self,
         inputs: Vec<T>,
-        observe: fn(T, &Pipeline) -> Result<Arc<Observation>, EngineError>,
+        observe: Observe<T>,
     ) -> Result<Vec<Examined>, EngineError> {
         let (mut examined, mut running) = (Vec::new(), VecDeque::new());
         for input in inputs {
             let pipeline = self.0.pipeline.clone();
             running.push_back(work::vision(move || {
-                let seen = observe(input, &pipeline)?;
-                Ok((acceptance::prepare(&pipeline, &seen)?, seen.liveness))
+                let (seen, medium) = observe(input, &pipeline)?;
+                let sample = acceptance::prepare(&pipeline, &seen, medium)?;
+                Ok((sample, seen.liveness, medium))
             }));
             if running.len() >= rayon::current_num_threads()
                 && let Some(oldest) = running.pop_front()
@@ -147,69 +166,114 @@ impl Engine {
         Ok(examined)
     }
 
-    /// Stores what was usable, or refuses if nothing was.
+    /// Stores what is usable and the person's, or refuses.
     pub(super) async fn conclude(
         &self,
         who: Enrollee,
         examined: Vec<Examined>,
         source: Source,
     ) -> Result<Enrolment, EngineError> {
-        let (mut samples, mut captures, mut refusals) = (Vec::new(), Vec::new(), Tally::default());
-        for (sample, liveness) in examined {
-            let reason = match sample {
-                Ok(sample) => {
-                    samples.push(sample);
-                    Reason::Enrolled
-                }
-                Err(refusal) => {
-                    refusals.add(refusal, liveness);
-                    Reason::Refused(refusal)
-                }
-            };
-            captures.push(CaptureReport { reason, liveness });
-        }
-        if samples.is_empty() {
-            let (refusal, liveness) = refusals
-                .most_telling()
-                .unwrap_or((Refusal::NoFace, Liveness::NotAssessed));
-            let refused = Enrolment::refused(Reason::Refused(refusal), liveness, source);
-            return Ok(Enrolment {
-                captures,
-                ..refused
+        let (mut samples, mut captures) = (Vec::new(), Vec::new());
+        for (sample, liveness, medium) in examined {
+            let reason = sample
+                .as_ref()
+                .map_or_else(|r| Reason::Refused(*r), |_| Reason::Enrolled);
+            samples.extend(sample);
+            captures.push(CaptureReport {
+                reason,
+                liveness,
+                medium,
             });
+        }
+        if let Some((refusal, liveness)) = fatal_refusal(&captures) {
+            return Ok(refuse(Reason::Refused(refusal), liveness, source, captures));
         }
 
         let cancelled = CancellationToken::new();
         let _cancel_on_drop = cancelled.clone().drop_guard();
-        let (person, created, fresh) = self
-            .blocking(move |core| core.store_samples(who, samples, &cancelled))
-            .await?;
-        let used = captures.iter_mut().filter(|c| c.reason == Reason::Enrolled);
-        for (report, _) in used.zip(&fresh).filter(|(_, fresh)| !**fresh) {
-            report.reason = Reason::AlreadyEnrolled;
+        let stored = self.blocking(move |core| core.store_samples(who, samples, &cancelled));
+        let Stored {
+            person,
+            created,
+            admission,
+        } = match stored.await? {
+            Ok(stored) => stored,
+            Err(reason) => return Ok(refuse(reason, liveness_of(&captures), source, captures)),
+        };
+        let usable = captures.iter_mut().filter(|c| c.reason == Reason::Enrolled);
+        for (report, fate) in usable.zip(admission.fates) {
+            report.reason = fate;
         }
-        let samples_added = fresh.iter().filter(|fresh| **fresh).count();
+        let samples_added = captures
+            .iter()
+            .filter(|c| c.reason == Reason::Enrolled)
+            .count();
         tracing::info!(id = ?person.id, samples_added, ?source, "enrolled");
         Ok(Enrolment {
             reason: Reason::Enrolled,
             source,
-            liveness: Liveness::Passed,
+            liveness: liveness_of(&captures),
             person: Some(person),
             created,
             samples_added,
+            overridden: admission.overridden,
             captures,
         })
     }
 }
 
+/// The refusal that ends the whole enrolment: nothing was usable, or a forgery came with photos,
+/// which have no liveness check of their own to stand on.
+fn fatal_refusal(captures: &[CaptureReport]) -> Option<(Refusal, Liveness)> {
+    let any_usable = captures.iter().any(|c| c.reason == Reason::Enrolled);
+    let any_photo = captures.iter().any(|c| c.medium == Medium::Photo);
+    let mut fatal = Tally::default();
+    for capture in captures {
+        if let Reason::Refused(refusal) = capture.reason
+            && (!any_usable || (any_photo && capture.liveness == Liveness::Failed))
+        {
+            fatal.add(refusal, capture.liveness);
+        }
+    }
+    fatal.most_telling()
+}
+
+/// Passed only if every capture that is used has passed.
+fn liveness_of(captures: &[CaptureReport]) -> Liveness {
+    let mut used = captures
+        .iter()
+        .filter(|c| c.reason.outcome() == Outcome::Enrolled);
+    let unproven = used.find(|c| c.liveness != Liveness::Passed);
+    unproven.map_or(Liveness::Passed, |c| c.liveness)
+}
+
+/// A refusal of everything, in which the usable captures share.
+fn refuse(
+    reason: Reason,
+    liveness: Liveness,
+    source: Source,
+    mut captures: Vec<CaptureReport>,
+) -> Enrolment {
+    tracing::info!(reason = reason.code(), ?source, "refused an enrolment");
+    for usable in captures.iter_mut().filter(|c| c.reason == Reason::Enrolled) {
+        usable.reason = reason.clone();
+    }
+    Enrolment {
+        captures,
+        ..Enrolment::refused(reason, liveness, source)
+    }
+}
+
 impl Core {
-    /// Returns the person, whether they are new, and whether each sample was.
+    /// The inner error is a refusal. The store is held from the checks until the index has the
+    /// samples, so of two enrolments of one face the second sees the first.
     fn store_samples(
         &self,
         who: Enrollee,
         samples: Vec<NewSample>,
         cancelled: &CancellationToken,
-    ) -> Result<(Arc<Person>, bool, Vec<bool>), EngineError> {
+    ) -> Result<Result<Stored, Reason>, EngineError> {
+        let (offer, overrides) = (Offer::new(samples, &self.matcher), who.overrides);
         let mut store = self.store.lock();
         let (mut person, created) = who.record(&self.roster.read())?;
         let mut all = Vec::new();
@@ -217,11 +281,17 @@ impl Core {
             let cached = templates::cached(&store, &self.pipeline, person.id, earlier.id)?;
             all.extend(cached.into_iter().flatten());
         }
-        let fresh = acceptance::admit(&mut person, &samples)?;
+        let rate = self.config.false_match_rate;
+        let admission = match offer.admit(&mut person, &self.roster.read(), overrides, rate) {
+            Ok(admission) => admission,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        acceptance::check_limits(&person)?;
 
         let mut change = Change::default();
         change.put_person(&person);
-        for (sample, _) in samples.into_iter().zip(&fresh).filter(|(_, fresh)| **fresh) {
+        let fated = offer.samples.into_iter().zip(&admission.fates);
+        for (sample, _) in fated.filter(|(_, fate)| **fate == Reason::Enrolled) {
             let id = sample.info.id;
             templates::cache(
                 &mut change,
@@ -237,13 +307,20 @@ impl Core {
             return Err(EngineError::Cancelled);
         }
         store.commit(change)?;
+        for check in admission.overridden.iter().map(Reason::code) {
+            tracing::warn!(id = ?person.id, check, "an enrolment check was overridden");
+        }
 
         let mut roster = self.roster.write();
         let person = roster.put(person);
-        if fresh.contains(&true) {
+        if admission.fates.contains(&Reason::Enrolled) {
             roster.index.insert(person.id, all);
             self.trainer.people_changed();
         }
-        Ok((person, created, fresh))
+        Ok(Ok(Stored {
+            person,
+            created,
+            admission,
+        }))
     }
 }

@@ -9,6 +9,7 @@ mod answer;
 mod enrol;
 mod error;
 mod galleries;
+mod kin;
 mod live;
 mod people;
 mod recognise;
@@ -26,7 +27,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, RwLock};
 use tokio_util::sync::CancellationToken;
 
-pub use acceptance::MAX_SAMPLES;
+pub use acceptance::{MAX_SAMPLES, Medium, Overrides};
 pub use answer::{Answer, Outcome, Reason, Source};
 pub use enrol::{CaptureReport, Enrollee, Enrolment};
 pub use error::EngineError;
@@ -36,6 +37,7 @@ pub use people::{Page, PersonUpdate};
 pub use recognise::{Question, Upload};
 
 use crate::camera::{Camera, CameraStatus};
+use crate::matching::Matcher;
 use crate::pipeline::{Pipeline, Profile};
 use crate::store::Store;
 use live::Feed;
@@ -89,6 +91,8 @@ struct Core {
     data_dir: PathBuf,
     config: EngineConfig,
     pipeline: Arc<Pipeline>,
+    /// Compares captures with each other, which needs no lock.
+    matcher: Matcher,
     /// Locked before `roster` by whoever takes both.
     store: Mutex<Store>,
     roster: Arc<RwLock<Roster>>,
@@ -117,6 +121,7 @@ impl Engine {
             trainer: Trainer::start(roster.clone())?,
             roster,
             feed: Feed::new(camera.into(), pipeline.clone()),
+            matcher: pipeline.matcher(),
             pipeline,
             stopping: CancellationToken::new(),
             opened: Instant::now(),

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::acceptance::Medium;
 use super::roster::Roster;
 use super::{Answer, Core, Engine, EngineError, Reason, Source, acceptance, work};
-use crate::frame::EncodedCapture;
-use crate::matching::{Candidate, Decision, Search, Verdict};
+use crate::face::Liveness;
+use crate::frame::{CaptureError, EncodedCapture, decode_colour};
+use crate::matching::{Candidate, Search, Verdict};
 use crate::pipeline::{Observation, Pipeline};
 use crate::store::{Alias, GalleryName, PersonId};
 
@@ -15,14 +17,43 @@ pub struct Upload {
     pub label: String,
     /// Its files.
     pub capture: EncodedCapture,
+    /// What the caller says that it is.
+    pub medium: Medium,
+}
+
+/// What one decision rests on.
+pub(super) struct Evidence {
+    /// The frame that must pass every check.
+    pub(super) newest: Arc<Observation>,
+    /// Earlier usable frames of the same face.
+    pub(super) support: Vec<Arc<Observation>>,
+    pub(super) medium: Medium,
+    pub(super) source: Source,
+    /// How many decisions the attempt may make in all.
+    pub(super) tries: u32,
 }
 
 impl Upload {
     pub(super) fn observe(self, pipeline: &Pipeline) -> Result<Observation, EngineError> {
         let which = self.label;
-        let frame = self.capture.decode();
-        let frame = frame.map_err(|cause| EngineError::BadCapture { which, cause })?;
-        Ok(pipeline.observe(&frame)?)
+        let bad = |cause: CaptureError| EngineError::BadCapture {
+            which: which.clone(),
+            cause,
+        };
+        match (self.medium, &self.capture.depth) {
+            (Medium::Depth, Some(_)) => Ok(pipeline.observe(&self.capture.decode().map_err(bad)?)?),
+            (Medium::Photo, None) => {
+                let photo = decode_colour(&self.capture.colour).map_err(bad)?;
+                Ok(pipeline.observe_photo(&photo)?)
+            }
+            (Medium::Depth, None) => Err(EngineError::Invalid(format!(
+                "{which}: the depth is missing. If it is a colour-only photo, set `photo` (--photo)"
+            ))),
+            // Ignoring the depth would be a way round the liveness check.
+            (Medium::Photo, Some(_)) => Err(EngineError::Invalid(format!(
+                "{which}: it has depth, so it cannot be used as a photo"
+            ))),
+        }
     }
 }
 
@@ -63,57 +94,56 @@ impl Engine {
         question: Question,
         upload: Upload,
     ) -> Result<Answer, EngineError> {
-        let pipeline = self.0.pipeline.clone();
-        let seen = work::vision(move || upload.observe(&pipeline)).await?;
-        self.answer(question, Arc::new(seen), Source::Upload, 1)
-            .await
+        let (pipeline, medium) = (self.0.pipeline.clone(), upload.medium);
+        let evidence = Evidence {
+            newest: Arc::new(work::vision(move || upload.observe(&pipeline)).await?),
+            support: Vec::new(),
+            medium,
+            source: Source::Upload,
+            tries: 1,
+        };
+        self.answer(question, evidence).await
     }
 
-    /// Makes one of an attempt's `tries` decisions.
+    /// Makes one of an attempt's decisions.
     pub(super) async fn answer(
         &self,
         question: Question,
-        seen: Arc<Observation>,
-        source: Source,
-        tries: u32,
+        evidence: Evidence,
     ) -> Result<Answer, EngineError> {
-        self.blocking(move |core| core.answer(&question, &seen, source, tries))
+        self.blocking(move |core| core.answer(&question, &evidence))
             .await
     }
 }
 
 impl Core {
-    fn answer(
-        &self,
-        question: &Question,
-        seen: &Observation,
-        source: Source,
-        tries: u32,
-    ) -> Result<Answer, EngineError> {
+    fn answer(&self, question: &Question, evidence: &Evidence) -> Result<Answer, EngineError> {
+        let (seen, medium, source) = (&evidence.newest, evidence.medium, evidence.source);
+        let frames = [seen].into_iter().chain(&evidence.support);
+        let probes: Vec<_> = frames
+            .filter_map(|frame| Some(&frame.sample.as_ref()?.template))
+            .collect();
         let search = Search {
             top: question.top,
             false_match_rate: self.config.false_match_rate,
-            tries,
+            tries: evidence.tries,
         };
         let roster = self.roster.read();
         let claimed = question.claimed(&roster)?;
         let members = roster.members(&question.gallery)?;
         let everyone = members.len() == roster.len();
         let among = |id| everyone || members.contains(&id);
-        let decision = match (&seen.sample, claimed) {
-            (Some(sample), Some(id)) => roster.index.verify(&[&sample.template], search, id),
-            (Some(sample), None) => roster.index.identify(&[&sample.template], search, among),
-            (None, _) => Decision {
-                verdict: Verdict::Unknown,
-                candidates: Vec::new(),
-            },
+        let decision = match claimed {
+            Some(id) => roster.index.verify(&probes, search, id),
+            None => roster.index.identify(&probes, search, among),
         };
         let alias = |id| roster.by_id(id).alias.clone();
-        let (reason, person) = match (acceptance::usable(seen), decision.verdict) {
+        let (reason, person) = match (acceptance::usable(seen, medium), decision.verdict) {
             (Err(refusal), _) => (Reason::Refused(refusal), None),
             (Ok(_), _) if members.is_empty() => (Reason::EmptyGallery, None),
             (Ok(_), Verdict::Match(id)) => (Reason::Match, Some(alias(id))),
-            (Ok(_), Verdict::Unknown | Verdict::ShapeMismatch) => (Reason::BelowThreshold, None),
+            (Ok(_), Verdict::Unknown) => (Reason::BelowThreshold, None),
+            (Ok(_), Verdict::ShapeMismatch) => (Reason::ShapeMismatch, None),
             (Ok(_), Verdict::Ambiguous) => (Reason::Ambiguous, None),
             (Ok(_), Verdict::Uncalibrated) => (Reason::Uncalibrated, None),
         };
@@ -126,9 +156,13 @@ impl Core {
         });
         tracing::debug!(reason = reason.code(), ?source, "decided");
         Ok(Answer {
+            liveness: match reason {
+                Reason::ShapeMismatch => Liveness::Failed,
+                _ => seen.liveness,
+            },
             reason,
             source,
-            liveness: seen.liveness,
+            medium,
             person,
             candidates: candidates.collect(),
         })

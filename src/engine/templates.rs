@@ -19,6 +19,7 @@ pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, Eng
         roster.add_gallery(gallery);
     }
     let people = store.people()?;
+    let mut unmatchable = 0;
     for (number, group) in people.chunks(PEOPLE_PER_COMMIT).enumerate() {
         let loaded: Vec<Loaded> = group
             .par_iter()
@@ -30,7 +31,9 @@ pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, Eng
                 cache(&mut change, pipeline, person.id, sample, &templates)?;
                 kept.extend(templates);
             }
-            if !kept.is_empty() {
+            if kept.is_empty() {
+                unmatchable += 1;
+            } else {
                 roster.index.insert(person.id, kept);
             }
             roster.put(person.clone());
@@ -41,6 +44,12 @@ pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, Eng
             tracing::info!(done, of = people.len(), "derived people's templates again");
         }
     }
+    if unmatchable > 0 {
+        tracing::warn!(
+            people = unmatchable,
+            "some people stay enrolled but cannot be matched under this profile; photos need `full`"
+        );
+    }
     Ok(roster)
 }
 
@@ -50,21 +59,30 @@ struct Loaded {
 }
 
 fn load_person(store: &Store, pipeline: &Pipeline, person: &Person) -> Result<Loaded, StoreError> {
-    let (mut kept, mut derived) = (Vec::new(), Vec::new());
+    let (mut kept, mut stale) = (Vec::new(), Vec::new());
     for sample in &person.samples {
-        if let Some(templates) = cached(store, pipeline, person.id, sample.id)? {
-            kept.extend(templates);
-            continue;
-        }
-        let crop = FaceCrop::from_bytes(&store.crop(person.id, sample.id)?)
-            .map_err(|_| StoreError::Damaged(format!("a crop of {:?} is unreadable", person.id)))?;
-        // One crop that this pipeline cannot describe must not lock everyone else out.
-        match work::guarded(|| Ok(pipeline.enrolment_templates(&crop)?)) {
-            Ok(templates) => derived.push((sample.id, templates)),
-            Err(error) => tracing::warn!(id = ?person.id, %error, "a sample is kept but not used"),
+        match cached(store, pipeline, person.id, sample.id)? {
+            Some(templates) => kept.extend(templates),
+            None => stale.push(sample.id),
         }
     }
-    Ok(Loaded { kept, derived })
+    let derive = |sample| {
+        let crop = FaceCrop::from_bytes(&store.crop(person.id, sample)?)
+            .map_err(|_| StoreError::Damaged(format!("a crop of {:?} is unreadable", person.id)))?;
+        // One crop that this pipeline cannot describe must not lock everyone else out.
+        let templates = work::guarded(|| Ok(pipeline.enrolment_templates(&crop)?)).inspect_err(
+            |error| tracing::warn!(id = ?person.id, %error, "a sample is kept but not used"),
+        );
+        Ok(templates.ok().map(|templates| (sample, templates)))
+    };
+    let derived = stale
+        .into_par_iter()
+        .map(derive)
+        .filter_map(Result::transpose);
+    Ok(Loaded {
+        kept,
+        derived: derived.collect::<Result<_, StoreError>>()?,
+    })
 }
 
 /// One sample's templates, if this pipeline's are stored.

@@ -8,6 +8,7 @@ use crate::simulator::{Person, Stance};
 fn upload() -> Upload {
     Upload {
         label: String::new(),
+        medium: Medium::Depth,
         capture: EncodedCapture::encode(&Person::new(1).capture(Stance::default(), 0)),
     }
 }
@@ -27,6 +28,7 @@ fn a_search_does_not_wait_for_a_writer_at_the_disk() {
         name: None,
         consent: "simulated".parse().ok(),
         galleries: BTreeSet::new(),
+        overrides: Overrides::default(),
     };
     runtime.block_on(engine.enrol(ada, vec![upload()])).unwrap();
 

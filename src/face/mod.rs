@@ -18,6 +18,7 @@ mod quality;
 mod refusal;
 mod register;
 mod search;
+mod track;
 mod viola_jones;
 mod yunet;
 
@@ -39,6 +40,7 @@ pub use pose::Pose;
 pub use quality::check_quality;
 pub use refusal::{Liveness, Refusal, RefusalKind};
 pub use register::{Fit, register};
+pub use track::{TrackId, Tracker};
 pub use viola_jones::ViolaJones;
 pub use yunet::YuNet;
 

@@ -28,14 +28,7 @@ pub struct EncodedCapture {
 impl EncodedCapture {
     /// Reads a colour file, with the depth file and `camera.json` beside it. Errors name the file.
     pub fn read(colour_path: &Path) -> Result<Self, CaptureError> {
-        if colour_path.is_dir() {
-            return Err(CaptureError::Folder.at(colour_path));
-        }
-        if is_depth_name(colour_path) {
-            return Err(CaptureError::DepthFileGiven.at(colour_path));
-        }
-        let read = |path: &Path| read_at_most(path, MAX_FILE_BYTES).map_err(CaptureError::io(path));
-        let colour = read(colour_path)?;
+        let colour = read_colour(colour_path)?;
         let depth_path = depth_beside(colour_path).map_err(|no_depth| {
             // A HEIC photo rarely has a depth file, and its format is the first thing to put right.
             super::picture::Picture::open(super::Part::Colour, &colour)
@@ -45,8 +38,17 @@ impl EncodedCapture {
         })?;
         Ok(Self {
             colour,
-            depth: Some(read(&depth_path)?),
+            depth: Some(read_file(&depth_path)?),
             camera: CameraFile::in_folder(folder_of(colour_path))?,
+        })
+    }
+
+    /// Reads a colour file alone. Errors name the file.
+    pub fn read_photo(path: &Path) -> Result<Self, CaptureError> {
+        Ok(Self {
+            colour: read_colour(path)?,
+            depth: None,
+            camera: CameraFile::default(),
         })
     }
 
@@ -74,6 +76,20 @@ impl EncodedCapture {
             camera: frame.intrinsics().into(),
         }
     }
+}
+
+fn read_colour(path: &Path) -> Result<Vec<u8>, CaptureError> {
+    if path.is_dir() {
+        return Err(CaptureError::Folder.at(path));
+    }
+    if is_depth_name(path) {
+        return Err(CaptureError::DepthFileGiven.at(path));
+    }
+    read_file(path)
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, CaptureError> {
+    read_at_most(path, MAX_FILE_BYTES).map_err(CaptureError::io(path))
 }
 
 /// Prints no bytes, so that a stray log line cannot hold a face.

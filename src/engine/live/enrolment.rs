@@ -3,18 +3,22 @@
 use std::time::{Duration, Instant};
 
 use super::Tally;
-use crate::face::Refusal;
+use super::glimpse::Glimpse;
+use crate::engine::Reason;
+use crate::engine::kin::{FRONTAL_DEGREES, mostly};
+use crate::face::{Refusal, RefusalKind, TrackId, Tracker};
+use crate::matching::Kinship;
 
 /// Samples are this far apart, so that they differ in pose and noise.
 const SPACING: Duration = Duration::from_millis(400);
 
-/// After this long with no single face in view, the next may be somebody else's.
-const ABSENCE: Duration = Duration::from_secs(1);
+/// A real face is misjudged in the odd frame. A doubt that lasts this long ends the sitting.
+const DOUBT: Duration = Duration::from_millis(300);
 
 /// What to tell the person.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hint {
-    /// Nothing has been seen yet.
+    /// Nothing has been seen yet, or the face cannot be confirmed as it is held.
     LookAtCamera,
     /// All is well.
     KeepLooking,
@@ -53,14 +57,20 @@ pub struct Progress {
     pub hint: Hint,
 }
 
-/// `F` is whatever the caller needs to store or report a frame.
+/// `F` is whatever the caller needs to compare, store or report a frame.
+///
+/// It never starts again: whoever gave the first sample is the only one who can finish it.
 pub(super) struct Sitting<F> {
     wanted: usize,
     taken: Vec<F>,
-    taken_at: Option<Instant>,
-    absent_since: Option<Instant>,
+    /// When the latest sample was taken, and on which track.
+    latest: Option<(Instant, TrackId)>,
+    tracker: Tracker,
+    /// Since when the face, seen from the front, has been a spoof or unlike the samples.
+    doubted_since: Option<Instant>,
     hint: Hint,
     refusals: Tally<F>,
+    stopped: Option<(Reason, F)>,
 }
 
 impl<F> Sitting<F> {
@@ -68,10 +78,12 @@ impl<F> Sitting<F> {
         Self {
             wanted,
             taken: Vec::new(),
-            taken_at: None,
-            absent_since: None,
+            latest: None,
+            tracker: Tracker::default(),
+            doubted_since: None,
             hint: Hint::LookAtCamera,
             refusals: Tally::default(),
+            stopped: None,
         }
     }
 
@@ -83,90 +95,158 @@ impl<F> Sitting<F> {
         }
     }
 
-    pub(super) fn is_complete(&self) -> bool {
-        self.taken.len() >= self.wanted
+    pub(super) fn is_over(&self) -> bool {
+        self.stopped.is_some() || self.taken.len() >= self.wanted
     }
 
     /// Returns the progress, if it has changed.
     pub(super) fn observe(
         &mut self,
-        frame: F,
-        refusal: Option<Refusal>,
-        at: Instant,
+        glimpse: Glimpse<F>,
+        kinship: impl Fn(&F, &F) -> Kinship,
     ) -> Option<Progress> {
         let before = self.progress();
-        if !matches!(refusal, Some(Refusal::NoFace | Refusal::SeveralFaces)) {
-            self.absent_since = None;
-        } else if at >= *self.absent_since.get_or_insert(at) + ABSENCE {
-            self.taken.clear();
-        }
-        self.hint = refusal.map_or(Hint::KeepLooking, Hint::Fix);
-        if let Some(refusal) = refusal {
-            self.refusals.add(refusal, frame);
-        } else if self.taken_at.is_none_or(|last| at >= last + SPACING) {
-            self.taken.push(frame);
-            self.taken_at = Some(at);
+        let track = (glimpse.place).map(|place| self.tracker.follow(place, glimpse.at));
+        match glimpse.refusal {
+            Some(refusal) => self.refuse(glimpse, refusal),
+            None => self.consider(glimpse, track.unwrap_or_default(), kinship),
         }
         Some(self.progress()).filter(|now| *now != before)
     }
 
+    fn refuse(&mut self, glimpse: Glimpse<F>, refusal: Refusal) {
+        let (reason, begun) = (Reason::Refused(refusal), !self.taken.is_empty());
+        match refusal.kind() {
+            RefusalKind::SeveralFaces if begun => self.stopped = Some((reason, glimpse.frame)),
+            RefusalKind::Spoof if self.doubt(&glimpse) => {
+                self.stopped = Some((reason, glimpse.frame));
+            }
+            RefusalKind::Spoof if begun => {}
+            RefusalKind::Spoof => self.refusals.add(refusal, glimpse.frame),
+            _ => {
+                self.hint = Hint::Fix(refusal);
+                self.refusals.add(refusal, glimpse.frame);
+            }
+        }
+    }
+
+    fn consider(
+        &mut self,
+        glimpse: Glimpse<F>,
+        track: TrackId,
+        kinship: impl Fn(&F, &F) -> Kinship,
+    ) {
+        let compare = |sample| kinship(&glimpse.frame, sample);
+        let found: Vec<_> = self.taken.iter().map(compare).collect();
+        let linked = match self.latest {
+            None => true,
+            Some((_, latest)) if latest == track => found.contains(&Kinship::Same),
+            // Anyone could have stepped in since, so one chance likeness is not enough.
+            Some(_) => mostly(Kinship::Same, found.iter().copied()),
+        };
+        if mostly(Kinship::Different, found) || (!linked && self.doubt(&glimpse)) {
+            self.stopped = Some((Reason::DifferentPeople, glimpse.frame));
+        } else if linked {
+            (self.hint, self.doubted_since) = (Hint::KeepLooking, None);
+            if self.latest.is_none_or(|(at, _)| glimpse.at >= at + SPACING) {
+                if self.taken.is_empty() {
+                    self.refusals = Tally::default();
+                }
+                self.taken.push(glimpse.frame);
+                self.latest = Some((glimpse.at, track));
+            }
+        }
+    }
+
+    /// Asks for a better view, and says whether the doubt has lasted. A turned head proves nothing.
+    fn doubt(&mut self, glimpse: &Glimpse<F>) -> bool {
+        self.hint = Hint::LookAtCamera;
+        if glimpse.turn_degrees > FRONTAL_DEGREES {
+            self.doubted_since = None;
+            return false;
+        }
+        glimpse.at >= *self.doubted_since.get_or_insert(glimpse.at) + DOUBT
+    }
+
     /// Every sample wanted, or else the frame that best explains why not, if any does.
-    pub(super) fn finish(self) -> Result<Vec<F>, Option<(Refusal, F)>> {
-        match (self.is_complete(), self.hint) {
-            (true, _) => Ok(self.taken),
-            (false, Hint::KeepLooking) => Err(None),
-            (false, _) => Err(self.refusals.most_telling()),
+    pub(super) fn finish(self) -> Result<Vec<F>, Option<(Reason, F)>> {
+        if self.stopped.is_some() {
+            Err(self.stopped)
+        } else if self.is_over() {
+            Ok(self.taken)
+        } else if self.hint == Hint::KeepLooking {
+            Err(None)
+        } else {
+            let telling = self.refusals.most_telling();
+            Err(telling.map(|(refusal, frame)| (Reason::Refused(refusal), frame)))
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::glimpse::script::{kinship, play};
     use super::*;
-    use Refusal::{NoFace, SeveralFaces, TooFar};
+    use Hint::{Fix, KeepLooking, LookAtCamera};
+    use Refusal::{Flat, SeveralFaces, TooFar};
 
-    /// Plays runs of frames, numbered from 0, at 10 a second.
-    fn sit(runs: &[(Option<Refusal>, usize)]) -> (Sitting<u32>, Vec<(usize, Hint)>) {
-        let (mut sitting, start, mut told) = (Sitting::new(3), Instant::now(), Vec::new());
-        let frames = runs.iter().flat_map(|(refusal, n)| vec![*refusal; *n]);
-        for (frame, refusal) in (0..).zip(frames) {
-            let at = start + Duration::from_millis(100) * frame;
-            told.extend(
-                sitting
-                    .observe(frame, refusal, at)
-                    .map(|p| (p.taken, p.hint)),
-            );
+    type Ending = Result<Vec<u32>, Option<Reason>>;
+
+    /// The numbers of the three frames taken, and what the person was told.
+    fn sit(script: &str) -> (Ending, Vec<(usize, Hint)>) {
+        let (mut sitting, mut told) = (Sitting::new(3), Vec::new());
+        for glimpse in play(script) {
+            if !sitting.is_over() {
+                told.extend(sitting.observe(glimpse, kinship).map(|p| (p.taken, p.hint)));
+            }
         }
-        (sitting, told)
+        let ending = match sitting.finish() {
+            Ok(frames) => Ok(frames.iter().map(|frame| frame.0).collect()),
+            Err(why) => Err(why.map(|why| why.0)),
+        };
+        (ending, told)
+    }
+
+    fn refused(refusal: Refusal) -> Ending {
+        Err(Some(Reason::Refused(refusal)))
     }
 
     #[test]
     fn samples_are_spread_over_time_and_only_changes_are_told() {
-        let (sitting, told) = sit(&[(Some(TooFar), 5), (None, 9)]);
-        assert_eq!(sitting.finish(), Ok(vec![5, 9, 13]));
-        let good = Hint::KeepLooking;
-        assert_eq!(
-            told,
-            [(0, Hint::Fix(TooFar)), (1, good), (2, good), (3, good)]
-        );
+        let (ending, told) = sit(">>>>>aaaaaaaaa");
+        assert_eq!(ending, Ok(vec![5, 9, 13]));
+        let good = KeepLooking;
+        assert_eq!(told, [(0, Fix(TooFar)), (1, good), (2, good), (3, good)]);
     }
 
     #[test]
-    fn a_blink_keeps_the_samples_but_an_absence_drops_them() {
-        for gone in [NoFace, SeveralFaces] {
-            let (blink, _) = sit(&[(None, 5), (Some(gone), 3), (None, 1)]);
-            assert_eq!(blink.finish(), Ok(vec![0, 4, 8]));
-            let (swap, _) = sit(&[(None, 5), (Some(gone), 11), (None, 9)]);
-            assert_eq!(swap.finish(), Ok(vec![16, 20, 24]));
+    fn the_same_person_may_blink_or_step_away() {
+        assert_eq!(sit("aaaaa...a").0, Ok(vec![0, 4, 8]));
+        assert_eq!(sit("aaaaa...........a").0, Ok(vec![0, 4, 16]));
+        assert_eq!(sit("22aaaaaaaaa").0, Ok(vec![2, 6, 10]));
+    }
+
+    #[test]
+    fn a_swap_a_second_face_or_a_spoof_ends_it() {
+        for script in ["aazaaaaaaaa", "aabbbbaaaaaaaa", "aa...........bbbbbbbbbbbb"] {
+            assert_eq!(sit(script).0, Err(Some(Reason::DifferentPeople)));
         }
+        assert_eq!(sit("aa2aaaaaaaa").0, refused(SeveralFaces));
+        assert_eq!(sit("aa####aaaaaaaa").0, refused(Flat));
+    }
+
+    #[test]
+    fn a_turning_head_gets_a_hint_and_is_never_called_a_spoof() {
+        let (ending, told) = sit("aA////BBBBBB#aaaaa");
+        assert_eq!(ending, Ok(vec![0, 13, 17]));
+        assert_eq!(told[..2], [(1, KeepLooking), (1, LookAtCamera)]);
+        assert_eq!(sit("//a////////").0, Err(None));
     }
 
     #[test]
     fn an_unfinished_sitting_gives_no_samples_and_says_why() {
-        assert_eq!(
-            sit(&[(None, 5), (Some(TooFar), 2)]).0.finish(),
-            Err(Some((TooFar, 6)))
-        );
-        assert_eq!(sit(&[(Some(NoFace), 2), (None, 5)]).0.finish(), Err(None));
+        assert_eq!(sit("aaaaa>>").0, refused(TooFar));
+        assert_eq!(sit("////////").0, refused(Flat));
+        assert_eq!(sit("..aaaaa").0, Err(None));
     }
 }

@@ -2,8 +2,10 @@
 
 mod enrolment;
 mod feed;
+mod glimpse;
 mod identification;
 mod tally;
+mod track;
 
 use std::time::{Duration, Instant};
 
@@ -11,11 +13,15 @@ pub use enrolment::{Hint, Progress};
 pub(super) use feed::Feed;
 pub(super) use tally::Tally;
 
-use super::{Answer, Engine, EngineError, Enrollee, Enrolment, Question, Reason, acceptance};
+use super::acceptance::Medium;
+use super::recognise::Evidence;
+use super::{Answer, Engine, EngineError, Enrollee, Enrolment, Outcome, Question, Reason};
 use crate::face::{Liveness, RefusalKind};
 use enrolment::Sitting;
 use feed::Next;
+use glimpse::Glimpse;
 use identification::{Identification, Step, TRIES};
+use track::Track;
 
 const MAX_LIVE_SAMPLES: usize = 20;
 
@@ -50,6 +56,14 @@ impl Engine {
 
         let source = self.camera().status().source.into();
         let (mut call, mut last_answer) = (Identification::new(), None);
+        let (mut track, kinship) = (Track::new(), glimpse::kinship(&self.0.matcher));
+        let evidence = |newest, support| Evidence {
+            newest,
+            support,
+            medium: Medium::Depth,
+            source,
+            tries: TRIES,
+        };
         let ended = loop {
             self.0.feed.check_free()?;
             let seen = match self.next_frame(after, deadline).await? {
@@ -58,23 +72,27 @@ impl Engine {
             };
             self.0.feed.check_free()?;
             after = seen.captured;
-            let refusal = acceptance::usable(&seen.observation).err();
-            let step = call.observe(seen.observation.clone(), refusal, seen.captured);
+            let seen = Glimpse::from(seen);
+            let support = track.observe(&seen, &kinship);
+            let step = call.observe(seen.frame.clone(), seen.refusal, seen.at);
             if step != Step::Wait {
-                let answer = self.answer(question.clone(), seen.observation, source, TRIES);
+                let answer = self.answer(question.clone(), evidence(seen.frame, support));
                 let answer = answer.await?;
                 if step == Step::LastTry || answer.reason == Reason::Match {
                     return Ok(answer);
+                }
+                if answer.liveness == Liveness::Failed {
+                    track.distrust();
                 }
                 last_answer = Some(answer);
             }
         };
         let telling = call
             .give_up()
-            .filter(|(refusal, _)| explains(refusal.kind(), &ended));
+            .filter(|(refusal, _)| explains(&Reason::Refused(*refusal), &ended));
         match (last_answer, telling) {
             (Some(answer), _) => Ok(answer),
-            (None, Some((_, seen))) => self.answer(question, seen, source, TRIES).await,
+            (None, Some((_, seen))) => self.answer(question, evidence(seen, Vec::new())).await,
             (None, None) => Ok(Answer::blind(ended, source)),
         }
     }
@@ -103,7 +121,8 @@ impl Engine {
         let mut sitting = Sitting::new(samples);
         tell(sitting.progress());
         let mut ended = Reason::Incomplete;
-        while !sitting.is_complete() {
+        let kinship = glimpse::kinship(&self.0.matcher);
+        while !sitting.is_over() {
             let seen = match self.next_frame(after, deadline).await? {
                 Next::Frame(seen) => seen,
                 Next::Ended(Reason::NoFrame) if sitting.progress().taken > 0 => break,
@@ -113,21 +132,22 @@ impl Engine {
                 }
             };
             after = seen.captured;
-            let refusal = acceptance::usable(&seen.observation).err();
-            if let Some(progress) = sitting.observe(seen.observation, refusal, seen.captured) {
+            if let Some(progress) = sitting.observe(seen.into(), &kinship) {
                 tell(progress);
             }
         }
         match sitting.finish() {
             Ok(frames) => {
-                let examined = self.examine(frames, |seen, _| Ok(seen)).await?;
+                let examined = self
+                    .examine(frames, |seen, _| Ok((seen, Medium::Depth)))
+                    .await?;
                 let mut enrolment = self.conclude(who, examined, source).await?;
                 enrolment.captures.clear();
                 Ok(enrolment)
             }
-            Err(Some((refusal, seen))) if explains(refusal.kind(), &ended) => Ok(
-                Enrolment::refused(Reason::Refused(refusal), seen.liveness, source),
-            ),
+            Err(Some((reason, seen))) if explains(&reason, &ended) => {
+                Ok(Enrolment::refused(reason, seen.liveness, source))
+            }
             Err(_) => Ok(Enrolment::refused(ended, Liveness::NotAssessed, source)),
         }
     }
@@ -143,6 +163,7 @@ impl Engine {
 }
 
 /// Whether a refusal says more than how the call ended: an empty view matters less than a dead camera.
-fn explains(kind: RefusalKind, ended: &Reason) -> bool {
-    kind != RefusalKind::NoFace || !matches!(ended, Reason::CameraDown(_))
+fn explains(refusal: &Reason, ended: &Reason) -> bool {
+    refusal.outcome() != Outcome::Refused(RefusalKind::NoFace)
+        || !matches!(ended, Reason::CameraDown(_))
 }

@@ -35,13 +35,13 @@ fn a_second_daemon_leaves_the_first_alone() {
 fn an_acknowledged_enrolment_survives_a_kill() {
     let (mut daemon, files) = (Daemon::start("none"), Files::new());
     let mut captures = Vec::new();
-    for seed in 1..=3 {
-        let person = seed.to_string();
+    for (number, seed) in [(1, 2), (2, 5), (3, 9)] {
+        let person = number.to_string();
         captures.push(files.capture(&person, &face(seed)));
         daemon.enroll(&person, captures.last().unwrap()).exits(0);
         daemon.stop(Signal::KILL);
         daemon = daemon.restart("none");
-        assert_eq!(daemon.status()["people"], seed);
+        assert_eq!(daemon.status()["people"], number);
     }
     let answers = daemon.json(&["identify"], captures).exits(0).objects();
     assert!(

@@ -143,6 +143,7 @@ fn who(person: &str, galleries: &[&str]) -> Enrollee {
         name: String::new(),
         consent: "simulated".into(),
         galleries: galleries.iter().map(|&name| name.into()).collect(),
+        overrides: None,
     }
 }
 
