@@ -22,7 +22,9 @@ help:
 	@echo 'make deps    install the missing Debian packages, as each of the others does first'
 
 demo: deps
-	cargo run --locked -- demo $(ARGS)
+	cargo build --locked
+	cargo run --locked --quiet -- models fetch || echo "The demo goes on without the models."
+	cargo run --locked --quiet -- demo $(ARGS)
 
 test: deps
 	cargo test --locked

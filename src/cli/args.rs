@@ -12,6 +12,7 @@ use super::eval::EvalArgs;
 use super::galleries::GalleriesCommand;
 use super::import::ImportArgs;
 use super::inspect::InspectArgs;
+use super::models::ModelsArgs;
 use super::output::Output;
 use super::people::PeopleCommand;
 use super::recognise::{IdentifyArgs, VerifyArgs};
@@ -61,6 +62,8 @@ pub enum Command {
     Eval(EvalArgs),
     /// Draw the stages that a capture goes through; needs no daemon
     Inspect(InspectArgs),
+    /// List or download the models of the full profile; needs no daemon
+    Models(ModelsArgs),
     /// Record the camera to a folder that can be replayed; stop the daemon first
     Record(RecordArgs),
 }
@@ -72,6 +75,9 @@ pub struct Global {
     /// The folder with the store and the daemon's socket [default: ~/.local/share/depthgate]
     #[arg(long, global = true, env = "DEPTHGATE_DATA_DIR", value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
+    /// The folder with the model files [default: models, in the data directory]
+    #[arg(long, global = true, env = "DEPTHGATE_MODELS", value_name = "DIR")]
+    pub models: Option<PathBuf>,
     /// The gallery to use [default: default]
     #[arg(long, global = true, value_name = "NAME", value_parser = not_blank)]
     pub gallery: Option<String>,

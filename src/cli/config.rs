@@ -8,15 +8,33 @@ use anyhow::{Context, anyhow, ensure};
 use clap::Args;
 use serde::{Deserialize, Deserializer};
 
-use super::args::duration;
+use super::args::{Global, duration};
 use crate::camera::{CameraConfig, SourceSpec};
 use crate::engine::EngineConfig;
 use crate::frame::read_text;
-use crate::pipeline::Profile;
+use crate::pipeline::{OwnEmbedding, Profile};
 
 /// Above this a door is as good as open, and the likely cause is a percentage typed as a fraction.
 /// Below it no calibration has the data to say where the threshold lies.
 const FALSE_MATCH_RATES: RangeInclusive<f64> = 1e-6..=0.05;
+
+/// The flag of every command that reads the config file.
+#[derive(Args)]
+pub struct ConfigFile {
+    /// A TOML file of settings, which flags override
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ConfigFile {
+    /// The file's settings, or the defaults.
+    pub fn load(&self) -> anyhow::Result<Config> {
+        match &self.config {
+            Some(path) => Config::read(path).with_context(|| path.display().to_string()),
+            None => Ok(Config::default()),
+        }
+    }
+}
 
 /// The flags of every command that opens the camera.
 #[derive(Args)]
@@ -24,18 +42,14 @@ pub struct ConfigArgs {
     /// kinect, replay:DIR, simulated or none [default: kinect]
     #[arg(long, value_name = "SOURCE")]
     camera: Option<SourceSpec>,
-    /// A TOML file of settings, which flags override
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    #[command(flatten)]
+    file: ConfigFile,
 }
 
 impl ConfigArgs {
     /// The file's settings, or the defaults, under these flags.
     pub fn load(self) -> anyhow::Result<Config> {
-        let mut config = match self.config {
-            Some(path) => Config::read(&path).with_context(|| path.display().to_string())?,
-            None => Config::default(),
-        };
+        let mut config = self.file.load()?;
         if let Some(source) = self.camera {
             config.camera.source = source;
         }
@@ -48,11 +62,13 @@ impl ConfigArgs {
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub data_dir: Option<PathBuf>,
+    pub models: Option<PathBuf>,
     pub profile: Profile,
     pub false_match_rate: f64,
     #[serde(rename = "drain_seconds", deserialize_with = "seconds")]
     pub drain: Duration,
     pub camera: CameraConfig,
+    pub embedding: Option<OwnEmbedding>,
 }
 
 impl Default for Config {
@@ -60,10 +76,12 @@ impl Default for Config {
         let engine = EngineConfig::default();
         Self {
             data_dir: None,
+            models: None,
             profile: engine.profile,
             false_match_rate: engine.false_match_rate,
             drain: Duration::from_secs(10),
             camera: CameraConfig::default(),
+            embedding: None,
         }
     }
 }
@@ -93,7 +111,8 @@ impl Config {
         );
         config.camera.check()?;
 
-        if let Some(path) = &mut config.data_dir {
+        let own = config.embedding.iter_mut().map(|own| &mut own.file);
+        for path in own.chain(&mut config.data_dir).chain(&mut config.models) {
             anchor(path, folder)?;
         }
         if let SourceSpec::Replay(path) = &mut config.camera.source {
@@ -104,6 +123,12 @@ impl Config {
             anchor(&mut config.camera.library, folder)?;
         }
         Ok(config)
+    }
+
+    /// The data directory: the flag's, else the file's, else the user's own.
+    pub fn data_dir(&self, global: &Global) -> anyhow::Result<PathBuf> {
+        let chosen = global.data_dir.as_ref().or(self.data_dir.as_ref());
+        chosen.cloned().map_or_else(|| global.data_dir(), Ok)
     }
 
     /// The engine's share of the settings.
@@ -155,6 +180,32 @@ mod tests {
         assert_eq!(config.camera.library, Path::new("/etc/dg/l.so"));
         let home = parse("data_dir = '~/d'").unwrap().data_dir;
         assert_eq!(home, dirs::home_dir().map(|home| home.join("d")));
+    }
+
+    #[test]
+    fn an_own_embedding_needs_its_preprocessing() {
+        let own = |keys: &str| {
+            parse(&format!("[embedding]\nfile = 'm.onnx'\n{keys}")).map(|c| c.embedding.unwrap())
+        };
+        let sface = own("preset = 'sface'").unwrap();
+        assert_eq!(sface.file, Path::new("/etc/dg/m.onnx"));
+        assert_eq!(sface.preprocessing, crate::features::Preprocessing::SFACE);
+        let mixed = own("preset = 'arcface'\nmean = [1, 2.5, 3]\nscale = 1")
+            .unwrap()
+            .preprocessing;
+        assert_eq!((mixed.mean, mixed.scale), ([1.0, 2.5, 3.0], [1.0; 3]));
+        for (keys, words) in [
+            ("", "needs a preset"),
+            ("mean = 0\nscale = 1", "needs a preset"),
+            ("preset = 'facenet'", "`sface` or `arcface`"),
+            ("preset = 'sface'\nmean = [1, 2]", "a list of three"),
+            ("preset = 'sface'\nmean = nan", "from 0 to 255"),
+            ("preset = 'sface'\nscale = 127.5", "multiplies"),
+            ("preset = 'sface'\nstd = 1", "unknown field"),
+        ] {
+            let error = own(keys).unwrap_err();
+            assert!(error.contains(words), "{error}");
+        }
     }
 
     #[test]

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::Serialize;
 
-use super::Exit;
 use super::args::Global;
+use super::config::ConfigFile;
 use super::output::{fields, progress_bar};
+use super::{Exit, models};
 use crate::eval::{Dataset, Tally, evaluate};
 use crate::matching::{DEFAULT_FALSE_MATCH_RATE, Fusion};
 use crate::pipeline::{Pipeline, Profile, Recipe};
@@ -26,6 +27,8 @@ pub struct EvalArgs {
     /// How the channels are combined to rank
     #[arg(long, value_enum, default_value = "sum")]
     fusion: Fusion,
+    #[command(flatten)]
+    config: ConfigFile,
 }
 
 #[derive(Serialize)]
@@ -43,6 +46,7 @@ pub fn run(global: &Global, args: EvalArgs) -> anyhow::Result<Exit> {
         fusion: args.fusion,
         ..args.profile.recipe()
     };
+    let _models = models::load(global, &args.config.load()?)?;
     let pipeline = Pipeline::from_recipe(recipe)?;
     let bar = progress_bar("evaluating", set.captures());
     let counts = evaluate(

@@ -9,9 +9,10 @@ use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
-use super::Exit;
 use super::args::Global;
+use super::config::ConfigFile;
 use super::output::fields;
+use super::{Exit, models};
 use crate::eval::draw_stages;
 use crate::face::Refusal;
 use crate::frame::read_capture;
@@ -27,10 +28,13 @@ pub struct InspectArgs {
     /// The profile whose stages to draw
     #[arg(long, value_enum, default_value = "paper")]
     profile: Profile,
+    #[command(flatten)]
+    config: ConfigFile,
 }
 
 pub fn run(global: &Global, args: InspectArgs) -> anyhow::Result<Exit> {
     let frame = read_capture(&args.capture)?;
+    let _models = models::load(global, &args.config.load()?)?;
     let pipeline = Pipeline::new(args.profile)?;
     let seen = pipeline.describer().inspect(&frame)?;
     let verdict = seen

@@ -9,6 +9,7 @@ mod eval;
 mod galleries;
 mod import;
 mod inspect;
+mod models;
 mod output;
 mod people;
 mod recognise;
@@ -71,6 +72,7 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Record(args) => call(record::run(global, args)),
         Command::Eval(args) => eval::run(global, args),
         Command::Inspect(args) => inspect::run(global, args),
+        Command::Models(args) => models::run(global, args),
         Command::Status => call(status::run(global)),
         Command::Enroll(args) => call(enroll::run(global, args)),
         Command::Identify(args) => call(recognise::identify(global, args)),

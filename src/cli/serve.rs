@@ -13,11 +13,11 @@ use tracing_subscriber::prelude::*;
 
 use super::args::Global;
 use super::config::{Config, ConfigArgs};
-use super::{Exit, signals};
+use super::{Exit, models, signals};
 use crate::api::{self, Socket};
 use crate::camera::{Camera, SourceSpec};
 use crate::engine::Engine;
-use crate::pipeline::{Pipeline, Profile};
+use crate::pipeline::{Models, Pipeline, Profile};
 
 /// How long a camera gets to close before the process ends without it.
 pub const CAMERA_PATIENCE: Duration = Duration::from_secs(2);
@@ -43,13 +43,13 @@ pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
     let mut signal = signals::termination()?;
     let mut config = args.config.load()?;
     config.profile = args.profile.unwrap_or(config.profile);
-    let chosen = global.data_dir.clone().or(config.data_dir.take());
-    let data_dir = chosen.map_or_else(|| global.data_dir(), Ok)?;
+    let data_dir = config.data_dir(global)?;
+    let models = models::load(global, &config)?;
     log_to_stderr(args.log_level);
 
     // Opening a large store can take a while, and is as safe to abandon as it is to kill.
     let daemon = tokio::select! {
-        daemon = Daemon::open(config, data_dir) => daemon?,
+        daemon = Daemon::open(config, data_dir, models) => daemon?,
         () = &mut signal => return Ok(Exit::Success),
     };
     let signalled = async {
@@ -86,7 +86,11 @@ pub struct Daemon {
 
 impl Daemon {
     /// Opens the camera, the store and the socket.
-    pub async fn open(config: Config, data_dir: PathBuf) -> anyhow::Result<Self> {
+    pub async fn open(
+        config: Config,
+        data_dir: PathBuf,
+        _models: Option<Models>,
+    ) -> anyhow::Result<Self> {
         let (camera, settings) = (config.camera.clone(), config.engine());
         let open = move || {
             let mut pipeline = Pipeline::new(settings.profile)?;

@@ -2,12 +2,14 @@
 
 mod describer;
 mod fitted;
+mod models;
 mod recipe;
 
 use sha2::{Digest, Sha256};
 
 pub use describer::{Describer, Description, Inspection};
 pub use fitted::{Encoder, Fitted};
+pub use models::{FetchError, ModelError, ModelFile, Models, OwnEmbedding};
 pub use recipe::{Profile, Recipe};
 
 use crate::face::{FaceCrop, FaceError, Jitter, Liveness, MeanFace, Pose, Refusal};

@@ -3,6 +3,7 @@
 mod captures;
 mod demo;
 mod lifecycle;
+mod models;
 mod people;
 mod recognition;
 

@@ -16,6 +16,10 @@ pub fn depthgate() -> Command {
     command
         .env_remove("DEPTHGATE_DATA_DIR")
         .env_remove("DEPTHGATE_LOG")
+        .env(
+            "DEPTHGATE_MODELS",
+            concat!(env!("CARGO_TARGET_TMPDIR"), "/no-models"),
+        )
         .stdin(Stdio::null());
     command
 }

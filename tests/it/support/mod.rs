@@ -30,6 +30,14 @@ pub fn models() -> Option<PathBuf> {
         .or_else(|| skip("DEPTHGATE_MODELS is not set"))
 }
 
+/// An ONNX embedding network whose three numbers are the means of its input's planes.
+pub fn mean_colour_network(side: usize) -> Vec<u8> {
+    let mut graph = depthgate::inference::Graph::default();
+    let input = graph.input(&[1, 3, side, side]);
+    let means = graph.apply("GlobalAveragePool", &[input], &[]);
+    graph.finish(&[means])
+}
+
 /// Reports that the running test cannot run, or fails it in CI.
 pub fn skip<T>(why: &str) -> Option<T> {
     use std::io::Write;
