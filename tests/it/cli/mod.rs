@@ -2,6 +2,7 @@
 
 mod captures;
 mod demo;
+mod enrolment;
 mod lifecycle;
 mod models;
 mod people;

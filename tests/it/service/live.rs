@@ -18,7 +18,7 @@ fn held_replay(frame: &Frame, count: usize) -> (TempDir, SourceSpec) {
     (dir, source)
 }
 
-async fn begin(served: &Served, person: &str, samples: u32) -> Events {
+pub async fn begin(served: &Served, person: &str, samples: u32) -> Events {
     let request = EnrollLiveRequest {
         enrollee: Some(who(person, &[])),
         samples,
@@ -31,11 +31,11 @@ async fn begin(served: &Served, person: &str, samples: u32) -> Events {
         .into_inner()
 }
 
-async fn next(events: &mut Events) -> Result<Event, Status> {
+pub async fn next(events: &mut Events) -> Result<Event, Status> {
     Ok(events.message().await?.unwrap().event.unwrap())
 }
 
-async fn finish(mut events: Events) -> (Vec<EnrollProgress>, EnrollResponse) {
+pub async fn finish(mut events: Events) -> (Vec<EnrollProgress>, EnrollResponse) {
     let mut told = Vec::new();
     loop {
         match next(&mut events).await.unwrap() {

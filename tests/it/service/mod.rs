@@ -1,9 +1,11 @@
 //! The engine and its gRPC service in this process, with simulated people.
 
+mod checks;
 mod enrolment;
 mod live;
 mod people;
 mod server;
+mod visits;
 
 use std::fmt::Debug;
 use std::path::Path;
@@ -36,6 +38,11 @@ struct Served {
 }
 
 fn open(data_dir: &Path, source: SourceSpec) -> Engine {
+    let pipeline = Pipeline::new(Profile::Paper).unwrap().for_simulator();
+    open_with(data_dir, source, pipeline)
+}
+
+fn open_with(data_dir: &Path, source: SourceSpec, pipeline: Pipeline) -> Engine {
     let camera = Camera::start_held(CameraConfig {
         source,
         stall_seconds: 20.0,
@@ -47,7 +54,6 @@ fn open(data_dir: &Path, source: SourceSpec) -> Engine {
         enrol_timeout: PATIENCE,
         ..EngineConfig::default()
     };
-    let pipeline = Pipeline::new(Profile::Paper).unwrap().for_simulator();
     Engine::open(data_dir, pipeline, camera.unwrap(), config).unwrap()
 }
 
@@ -72,7 +78,19 @@ impl Served {
     }
 
     async fn in_dir(dir: TempDir, source: SourceSpec) -> Self {
-        let engine = open(dir.path(), source);
+        Self::serving(open(dir.path(), source), dir).await
+    }
+
+    /// A daemon for real faces.
+    async fn with(profile: Profile, source: SourceSpec) -> Self {
+        let (dir, pipeline) = (
+            tempfile::tempdir().unwrap(),
+            Pipeline::new(profile).unwrap(),
+        );
+        Self::serving(open_with(dir.path(), source, pipeline), dir).await
+    }
+
+    async fn serving(engine: Engine, dir: TempDir) -> Self {
         let socket = Socket::bind(&engine).unwrap();
         let stop = CancellationToken::new();
         let stopped = stop.clone().cancelled_owned();

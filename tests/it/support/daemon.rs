@@ -166,8 +166,13 @@ impl Daemon {
 
     /// Kills it, if it still runs, and starts another on the same store.
     pub fn restart(self, camera: &str) -> Self {
+        self.restart_with(|serve| serve.args(["--camera", camera]))
+    }
+
+    /// As [`Self::restart`], with the caller's own flags and environment.
+    pub fn restart_with(self, set_up: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         drop(self.process);
-        Self::start_in(self.folder, |serve| serve.args(["--camera", camera]))
+        Self::start_in(self.folder, set_up)
     }
 
     fn start_in(folder: TempDir, set_up: impl FnOnce(&mut Command) -> &mut Command) -> Self {

@@ -1,0 +1,86 @@
+//! Enrolment's checks, photos, and a store that outlives its profile.
+
+use std::fs;
+use std::path::PathBuf;
+
+use depthgate::frame::list_people;
+use depthgate::pipeline::Profile;
+use serde_json::json;
+
+use super::{Files, face};
+use crate::support::daemon::{Daemon, Run};
+use crate::support::{models, real_data};
+
+const IMPORT: [&str; 3] = ["import", "--consent", "a test"];
+
+fn serving(profile: &str) -> [&str; 4] {
+    ["--camera", "none", "--profile", profile]
+}
+
+/// The names and captures of the first people in a real set, if the models are there too.
+fn people(set: &str, count: usize) -> Option<Vec<(String, Vec<PathBuf>)>> {
+    models()?;
+    let people = list_people(&real_data(set)?).unwrap().into_iter();
+    Some(people.take(count).map(|p| (p.name, p.captures)).collect())
+}
+
+#[test]
+fn a_refusal_says_how_to_override_it_and_the_override_is_logged_without_names() {
+    let (daemon, files) = (Daemon::start("none"), Files::new());
+    let capture = files.capture("ada", &face(5));
+    daemon.enroll("secret-ada", &capture).exits(0);
+    let twin = ["enroll", "secret-twin", "--consent", "a test"];
+    let refused = Run::of(daemon.command(&twin).arg(&capture)).exits(1).stdout;
+    assert!(refused.contains("matches secret-ada") && refused.contains("--override duplicate"));
+    assert!(!daemon.log().contains("overridden"));
+
+    let twin = [&twin[..], &["--override", "duplicate,not_this_person"]].concat();
+    let enrolled = daemon.json(&twin, [&capture]).exits(0).object();
+    assert_eq!(enrolled["overridden"], json!(["duplicate"]));
+    let log = daemon.log();
+    assert!(
+        log.contains("overridden") && !log.contains("secret"),
+        "{log}"
+    );
+}
+
+#[test]
+fn depth_is_needed_without_the_photo_flag_and_refused_with_it() {
+    let (daemon, files) = (Daemon::start("none"), Files::new());
+    let capture = files.capture("ada", &face(5));
+    let photo = ["identify", "--photo"];
+    daemon
+        .json(&photo, [&capture])
+        .fails_with("depth file beside it");
+    daemon.run(&photo).fails_with("CAPTURE");
+    fs::remove_file(capture.with_extension("depth.png")).unwrap();
+    daemon.json(&["identify"], [&capture]).fails_with("--photo");
+    daemon.enroll("ada", &capture).fails_with("--photo");
+    daemon.json(&IMPORT, [files.path("")]).fails_with("--photo");
+}
+
+#[test]
+fn everyone_is_still_recognised_after_any_change_of_profile() {
+    let Some(people) = people("kiosk", 3) else {
+        return;
+    };
+    let profiles = Profile::ALL.map(Profile::name);
+    for first in profiles {
+        let mut daemon = Daemon::start_with(|serve| serve.args(serving(first)));
+        for (person, captures) in &people {
+            daemon.enroll(person, &captures[0]).exits(0);
+        }
+        for next in profiles
+            .into_iter()
+            .filter(|next| *next != first)
+            .chain([first])
+        {
+            daemon = daemon.restart_with(|serve| serve.args(serving(next)));
+            let run = daemon.json(&["identify"], people.iter().map(|p| &p.1[0]));
+            assert_eq!(run.objects().len(), people.len());
+            for (answer, (person, _)) in run.objects().iter().zip(&people) {
+                assert_eq!(answer["person"], *person, "{first} to {next}: {answer}");
+            }
+        }
+    }
+}
