@@ -149,7 +149,7 @@ impl Reason {
             Self::AlreadyEnrolled => "This capture was already enrolled, and is not stored twice.",
             Self::ShapeMismatch => "The shape of the face does not belong with its picture.",
             Self::Unconfirmed => {
-                "This could not be confirmed as the same person as the other captures. Take it again from the front."
+                "The face could not be confirmed as the one in the other samples. Try again from the front."
             }
             Self::DifferentPeople => "These seem to be the faces of more than one person.",
             Self::NotThisPerson => "The face does not match this person's earlier samples.",

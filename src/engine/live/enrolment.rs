@@ -12,8 +12,11 @@ use crate::matching::Kinship;
 /// Samples are this far apart, so that they differ in pose and noise.
 const SPACING: Duration = Duration::from_millis(400);
 
-/// A real face is misjudged in the odd frame. A doubt that lasts this long ends the sitting.
-const DOUBT: Duration = Duration::from_millis(300);
+/// A real face is misjudged in the odd frame. A spoof that lasts this long ends the sitting.
+const SPOOF_PATIENCE: Duration = Duration::from_millis(300);
+
+/// Under a weak profile a smile is enough to make a face unlike its samples, so that gets longer.
+const UNLIKE_PATIENCE: Duration = Duration::from_secs(2);
 
 /// What to tell the person.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,6 +60,19 @@ pub struct Progress {
     pub hint: Hint,
 }
 
+/// Since when something has been wrong with a face seen from the front.
+#[derive(Default)]
+struct Doubt(Option<Instant>);
+
+impl Doubt {
+    /// Takes in a doubtful frame. A turned head proves nothing.
+    fn lasts<F>(&mut self, glimpse: &Glimpse<F>, patience: Duration) -> bool {
+        let frontal = glimpse.turn_degrees <= FRONTAL_DEGREES;
+        self.0 = frontal.then(|| self.0.unwrap_or(glimpse.at));
+        self.0.is_some_and(|since| glimpse.at >= since + patience)
+    }
+}
+
 /// `F` is whatever the caller needs to compare, store or report a frame.
 ///
 /// It never starts again: whoever gave the first sample is the only one who can finish it.
@@ -66,8 +82,8 @@ pub(super) struct Sitting<F> {
     /// When the latest sample was taken, and on which track.
     latest: Option<(Instant, TrackId)>,
     tracker: Tracker,
-    /// Since when the face, seen from the front, has been a spoof or unlike the samples.
-    doubted_since: Option<Instant>,
+    spoof: Doubt,
+    unlike: Doubt,
     hint: Hint,
     refusals: Tally<F>,
     stopped: Option<(Reason, F)>,
@@ -80,7 +96,8 @@ impl<F> Sitting<F> {
             taken: Vec::new(),
             latest: None,
             tracker: Tracker::default(),
-            doubted_since: None,
+            spoof: Doubt::default(),
+            unlike: Doubt::default(),
             hint: Hint::LookAtCamera,
             refusals: Tally::default(),
             stopped: None,
@@ -116,17 +133,17 @@ impl<F> Sitting<F> {
 
     fn refuse(&mut self, glimpse: Glimpse<F>, refusal: Refusal) {
         let (reason, begun) = (Reason::Refused(refusal), !self.taken.is_empty());
+        self.hint = match refusal.kind() {
+            RefusalKind::Spoof => Hint::LookAtCamera,
+            _ => Hint::Fix(refusal),
+        };
         match refusal.kind() {
             RefusalKind::SeveralFaces if begun => self.stopped = Some((reason, glimpse.frame)),
-            RefusalKind::Spoof if self.doubt(&glimpse) => {
+            RefusalKind::Spoof if self.spoof.lasts(&glimpse, SPOOF_PATIENCE) => {
                 self.stopped = Some((reason, glimpse.frame));
             }
             RefusalKind::Spoof if begun => {}
-            RefusalKind::Spoof => self.refusals.add(refusal, glimpse.frame),
-            _ => {
-                self.hint = Hint::Fix(refusal);
-                self.refusals.add(refusal, glimpse.frame);
-            }
+            _ => self.refusals.add(refusal, glimpse.frame),
         }
     }
 
@@ -144,10 +161,17 @@ impl<F> Sitting<F> {
             // Anyone could have stepped in since, so one chance likeness is not enough.
             Some(_) => mostly(Kinship::Same, found.iter().copied()),
         };
-        if mostly(Kinship::Different, found) || (!linked && self.doubt(&glimpse)) {
+        if mostly(Kinship::Different, found) {
             self.stopped = Some((Reason::DifferentPeople, glimpse.frame));
-        } else if linked {
-            (self.hint, self.doubted_since) = (Hint::KeepLooking, None);
+        } else if !linked {
+            self.hint = Hint::LookAtCamera;
+            self.tracker.end();
+            if self.unlike.lasts(&glimpse, UNLIKE_PATIENCE) {
+                self.stopped = Some((Reason::Unconfirmed, glimpse.frame));
+            }
+        } else {
+            self.hint = Hint::KeepLooking;
+            (self.spoof, self.unlike) = Default::default();
             if self.latest.is_none_or(|(at, _)| glimpse.at >= at + SPACING) {
                 if self.taken.is_empty() {
                     self.refusals = Tally::default();
@@ -156,16 +180,6 @@ impl<F> Sitting<F> {
                 self.latest = Some((glimpse.at, track));
             }
         }
-    }
-
-    /// Asks for a better view, and says whether the doubt has lasted. A turned head proves nothing.
-    fn doubt(&mut self, glimpse: &Glimpse<F>) -> bool {
-        self.hint = Hint::LookAtCamera;
-        if glimpse.turn_degrees > FRONTAL_DEGREES {
-            self.doubted_since = None;
-            return false;
-        }
-        glimpse.at >= *self.doubted_since.get_or_insert(glimpse.at) + DOUBT
     }
 
     /// Every sample wanted, or else the frame that best explains why not, if any does.
@@ -223,13 +237,16 @@ mod tests {
     fn the_same_person_may_blink_or_step_away() {
         assert_eq!(sit("aaaaa...a").0, Ok(vec![0, 4, 8]));
         assert_eq!(sit("aaaaa...........a").0, Ok(vec![0, 4, 16]));
+        assert_eq!(sit("aaaaabbbbbbbbbbba").0, Ok(vec![0, 4, 16]));
         assert_eq!(sit("22aaaaaaaaa").0, Ok(vec![2, 6, 10]));
     }
 
     #[test]
     fn a_swap_a_second_face_or_a_spoof_ends_it() {
-        for script in ["aazaaaaaaaa", "aabbbbaaaaaaaa", "aa...........bbbbbbbbbbbb"] {
-            assert_eq!(sit(script).0, Err(Some(Reason::DifferentPeople)));
+        assert_eq!(sit("aazaaaaaaaa").0, Err(Some(Reason::DifferentPeople)));
+        for between in ["", "..........."] {
+            let script = format!("aa{between}{}aaaaaaaaa", "b".repeat(21));
+            assert_eq!(sit(&script).0, Err(Some(Reason::Unconfirmed)));
         }
         assert_eq!(sit("aa2aaaaaaaa").0, refused(SeveralFaces));
         assert_eq!(sit("aa####aaaaaaaa").0, refused(Flat));
