@@ -324,3 +324,28 @@ impl Core {
         }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_forgery_is_left_out_among_live_captures_but_takes_photos_down_with_it() {
+        let report = |reason, liveness, medium| CaptureReport {
+            reason,
+            liveness,
+            medium,
+        };
+        let live = report(Reason::Enrolled, Liveness::Passed, Medium::Depth);
+        let photo = report(Reason::Enrolled, Liveness::NotAssessed, Medium::Photo);
+        let print = report(
+            Reason::Refused(Refusal::Flat),
+            Liveness::Failed,
+            Medium::Depth,
+        );
+        assert_eq!(fatal_refusal(&[live.clone(), print.clone()]), None);
+        let fatal = fatal_refusal(&[photo.clone(), print]);
+        assert_eq!(fatal, Some((Refusal::Flat, Liveness::Failed)));
+        assert_eq!(liveness_of(&[live, photo]), Liveness::NotAssessed);
+    }
+}
