@@ -135,6 +135,7 @@ impl<'a> Forger<'a> {
             Surface::Resized { factor } => factor,
             _ => 1.0,
         };
+        let middle = self.middle_of_face();
         let depth = Array2::from_shape_fn(real.dim(), |cell| {
             let (x, y) = self.place(cell);
             let on_person = self.person[cell].is_finite();
@@ -142,7 +143,7 @@ impl<'a> Forger<'a> {
                 Outline::Whole => true,
                 Outline::Sheet => x.abs() < 105.0 && y.abs() < 148.0,
                 Outline::CutOut => on_person,
-                Outline::Worn => (x / 80.0).hypot((y + 10.0) / 105.0) < 1.0,
+                Outline::Worn => ((x - middle) / 90.0).hypot((y + 10.0) / 115.0) < 1.0,
             };
             if forged {
                 self.measure((self.nose_mm + surface[cell]) * scale, forgery, &mut rng)
@@ -163,6 +164,15 @@ impl<'a> Forger<'a> {
             (column as f32 - self.nose.x) * self.pixel_mm,
             (row as f32 - self.nose.y) * self.pixel_mm,
         )
+    }
+
+    /// How far to the right of the nose's tip the visible face is centred, which a turn changes.
+    fn middle_of_face(&self) -> f32 {
+        let across = (-30..=30_i16).map(|step| 4.0 * f32::from(step));
+        let on_face: Vec<f32> = across
+            .filter(|&x| self.person_at(x, -10.0) < 90.0)
+            .collect();
+        on_face.iter().sum::<f32>() / on_face.len().max(1) as f32
     }
 
     /// The person's depth at a place; NaN off them.

@@ -38,6 +38,8 @@ pub enum Surface {
     NoseThrough { radius: f32 },
     /// The person's own depth, averaged over about this deviation.
     Smoothed { sigma: f32 },
+    /// That, with the person's own nose on it.
+    SmoothedWithNose { sigma: f32 },
     /// Its convex hull: a sheet pulled tight over the head.
     Wrapped,
     /// Paper bent to the profile of the forehead, nose and chin.
@@ -82,11 +84,12 @@ impl Surface {
             Self::Saddle { radius: any(60.0, 200.0) },
             Self::Cone { slope: any(15.0, 45.0) },
             Self::Sphere { radius: any(80.0, 130.0) },
-            Self::Egg { depth: any(50.0, 110.0) },
+            Self::Egg { depth: any(50.0, 130.0) },
             Self::EggWithCone { height: any(12.0, 30.0) },
             Self::EggWithBump { height: any(12.0, 28.0) },
             Self::NoseThrough { radius: any(70.0, 150.0) },
             Self::Smoothed { sigma: any(15.0, 30.0) },
+            Self::SmoothedWithNose { sigma: any(15.0, 30.0) },
             Self::Wrapped,
             Self::Profile,
             Self::Section,
@@ -121,7 +124,8 @@ impl Surface {
             })
         };
         let tan = |degrees: f32| degrees.to_radians().tan();
-        let head = |x: f32, y: f32| egg(x, y, 80.0);
+        let bulge = rng.random_range(60.0..130.0);
+        let head = |x: f32, y: f32| egg(x, y, bulge);
         match self {
             Self::Flat => draw(&mut |_, _| 0.0),
             Self::Tilted { yaw, pitch } => {
@@ -162,6 +166,18 @@ impl Surface {
                 })
             }),
             Self::Smoothed { sigma } => smoothed(&source.person, sigma / source.pixel_mm),
+            Self::SmoothedWithNose { sigma } => {
+                let mut head = smoothed(&source.person, sigma / source.pixel_mm);
+                let nose = draw(&mut |x, y| {
+                    if from_nose(x, y) < 1.0 {
+                        source.person_at(x, y)
+                    } else {
+                        f32::NAN
+                    }
+                });
+                head.zip_mut_with(&nose, |head, &nose| *head = head.min(nose));
+                head
+            }
             Self::Wrapped => {
                 let planes = supporting_planes(source);
                 draw(&mut |x, y| {
