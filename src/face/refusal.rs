@@ -70,6 +70,7 @@ refusals! {
     MoveUp, PoorQuality, "move_up", "The bottom of the picture cuts the face. Stand taller or step back, or tilt the camera down.";
     MoveDown, PoorQuality, "move_down", "The top of the picture cuts the face. Bend down or step back, or tilt the camera up.";
     NoDepth, PoorQuality, "no_depth", "There is no depth on the face. Stand 0.6 to 1.4 m away, out of direct sunlight.";
+    Unclear, PoorQuality, "unclear", "The shape of the face could not be made out. Look straight at the camera, with nothing over your face.";
     WrongSize, Spoof, "wrong_size", "The face is larger or smaller than a real one, like a picture.";
     NotFaceShaped, Spoof, "not_face_shaped", "The surface does not have the shape of a face.";
     Flat, Spoof, "flat", "The face is flat, like a photograph or a screen.";
