@@ -10,6 +10,7 @@ mod fill;
 mod forest;
 mod keypoints;
 mod kinect;
+mod liveness;
 mod networks;
 mod service;
 mod simulator;

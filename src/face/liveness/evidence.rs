@@ -7,11 +7,11 @@ use crate::face::{Face, MeanFace, Pose, grid_to_mm};
 
 /// The eyes, the nose's tip and the corners of the mouth, in face space.
 const LANDMARKS: [[f32; 3]; 5] = [
-    [-32.0, 0.0, 0.0],
-    [32.0, 0.0, 0.0],
-    [0.0, 30.0, -28.0],
-    [-25.0, 64.0, -4.0],
-    [25.0, 64.0, -4.0],
+    [-32.5, 0.0, 0.0],
+    [32.5, 0.0, 0.0],
+    [0.0, 34.0, -28.0],
+    [-27.5, 64.0, -4.0],
+    [27.5, 64.0, -4.0],
 ];
 /// The middle of Viola-Jones's box, in face space.
 const BOX_MIDDLE: Point3<f32> = Point3::new(0.0, 17.0, 0.0);
@@ -77,9 +77,11 @@ pub(super) struct Shape {
     pub depth_mm: f32,
     /// Its distance from the mean face.
     pub misfit_mm: f32,
+    /// The share of the face's slopes that it follows, which terraces do not.
+    pub followed: f32,
     /// The whole: a nose that stands out, and cheeks that fall away.
     pub whole: Agreement,
-    /// Its slopes, which layers and creases get wrong.
+    /// Its slopes, which creases and bumps get wrong.
     pub slopes: Agreement,
     /// What no cylinder, ball or saddle has.
     pub relief: Agreement,
@@ -95,13 +97,15 @@ pub(super) struct Shape {
 
 impl Shape {
     pub fn new(face: &Face, mean: &MeanFace) -> Option<Self> {
-        let whole = Relief::new(&face.frontal, mean).beyond_plane()?;
+        let measured = Relief::new(&face.frontal, mean);
+        let whole = measured.beyond_plane()?;
         let relief = whole.beyond_quadric()?;
         // The nose goes before any filter runs, or a dome would borrow eye sockets from it.
         let noseless = whole.only(|x, y| !on_nose(x, y)).beyond_quadric()?;
         Some(Self {
             depth_mm: whole.spread_mm(),
             misfit_mm: whole.misfit_mm(),
+            followed: measured.slopes()?.share_followed(1.2, 0.3),
             whole: whole.agreement(),
             slopes: whole.quiet()?.slopes()?.agreement(),
             relief: relief.agreement(),

@@ -12,81 +12,98 @@ use evidence::{Coverage, Placement, Shape};
 use super::finder::BOX_MM;
 use super::{Face, MeanFace, Refusal};
 
+/// Past this many degrees a face shows less of itself, and a fit slips more easily.
+const TURNED: f32 = 35.0;
+
 /// Checks the face against depth that the sensor measured; bridged holes count for nothing.
 ///
 /// Between proof and disproof lies a refusal for quality, which accuses nobody.
 pub fn check_liveness(face: &Face, mean: &MeanFace) -> Result<(), Refusal> {
     let coverage = Coverage::new(face, mean);
-    let enough_depth = coverage.holes < 0.45 && coverage.nose > 0.4;
     let shape = Shape::new(face, mean).ok_or(Refusal::NoDepth)?;
-    if enough_depth
+    let measured = coverage.holes < 0.45 && coverage.nose > 0.4;
+    if measured
         && coverage.face > 0.42
-        && coverage.astray < 0.17
-        && is_face_shaped(&shape)
-        && is_life_size(face)
-        && shows_in_colour(face)
+        && coverage.astray < 0.25
+        && is_face_shaped(&shape, &coverage)
+        && is_life_size(face, &shape)
+        && shows_in_colour(face, &shape)
     {
         Ok(())
-    } else if enough_depth || coverage.holes < 0.2 {
-        Err(disproof(face, &shape).unwrap_or(Refusal::Unclear))
+    } else if measured || coverage.holes < 0.2 {
+        Err(disproof(face, &shape, &coverage).unwrap_or(Refusal::Unclear))
     } else {
         Err(Refusal::NoDepth)
     }
 }
 
-fn is_face_shaped(shape: &Shape) -> bool {
+fn is_face_shaped(shape: &Shape, coverage: &Coverage) -> bool {
     let traits = [
         // The least gain, and the least correlation.
-        (shape.whole, 0.56, 0.68),
-        (shape.slopes, 0.57, 0.63),
+        (shape.whole, 0.56, 0.66),
+        (shape.slopes, 0.57, 0.62),
         (shape.relief, 0.42, 0.5),
-        (shape.unbent, 0.35, 0.35),
-        (shape.nose, 0.42, 0.62),
-        (shape.surround, 0.33, 0.28),
+        (shape.unbent, 0.35, 0.27),
+        (shape.nose, 0.46, 0.62),
+        (shape.surround, 0.33, 0.27),
         (shape.undomed, 0.27, 0.27),
     ];
+    // A flatter face is flatter all over, where a model has a full nose on little else. A turn
+    // or glasses hide some of the rest.
+    let balance = if coverage.face > 0.9 { 1.15 } else { 0.85 };
     traits
         .iter()
         .all(|(found, gain, correlation)| found.gain > *gain && found.correlation > *correlation)
+        && shape.surround.gain + shape.undomed.gain > balance * shape.nose.gain
+        && shape.followed > 0.65
         && shape.misfit_mm < 6.8
-        // A face far from the mean has stronger features than it, where a model has weaker ones.
-        && shape.surround.gain > 0.3 * shape.misfit_mm - 0.72
 }
 
-fn is_life_size(face: &Face) -> bool {
-    (0.89..1.12).contains(&face.fit.pose.scale)
-        && box_is_life_size(face)
-        && Placement::of_landmarks(face).is_none_or(|found| (0.75..1.3).contains(&found.size))
+fn is_life_size(face: &Face, shape: &Shape) -> bool {
+    let pose = face.fit.pose;
+    // The fit's scale stops short of a wrong size, the more so in a side view, and what it does
+    // not take up is left as misfit.
+    let least = if pose.turn() < TURNED { 0.89 } else { 0.925 };
+    (least..1.12).contains(&pose.scale)
+        && (pose.scale - 1.0).abs() + shape.misfit_mm / 50.0 < 0.165
+        && looks_life_size(face)
 }
 
-fn box_is_life_size(face: &Face) -> bool {
+/// By what a colour detector saw, if one did.
+fn looks_life_size(face: &Face) -> bool {
     let side_mm = face
         .crop
         .detection
         .map(|found| found.size * face.pixel_mm());
     side_mm.is_none_or(|side| BOX_MM.contains(&side))
+        && Placement::of_landmarks(face).is_none_or(|found| (0.75..1.35).contains(&found.size))
 }
 
 /// Whether the colour image has its eyes, nose and mouth where the surface has them.
-fn shows_in_colour(face: &Face) -> bool {
+fn shows_in_colour(face: &Face, shape: &Shape) -> bool {
+    let (likeness, turn) = (face.fit.likeness, face.fit.pose.turn());
     let landmarks = Placement::of_landmarks(face);
     // Texture unlike the mean face's, as in infrared, is enough when a detector vouches for it.
     let vouched = landmarks
         .or_else(|| Placement::of_box(face))
-        .is_some_and(|found| found.apart_mm < 8.0);
-    face.fit.likeness > if vouched { 0.2 } else { 0.35 }
-        && landmarks.is_none_or(|found| found.apart_mm < 16.0)
+        .is_some_and(|found| found.apart_mm < 10.0);
+    likeness > if vouched { 0.2 } else { 0.33 }
+        // A fit that is free to wander finds a poor likeness and a poor shape together by chance.
+        && (likeness > 0.5 || shape.surround.correlation > 0.52)
+        && turn < 90.0
+        && landmarks.is_none_or(|found| found.apart_mm < 14.0 + 0.15 * turn)
 }
 
 /// What shows that a surface which did not pass is no face, rather than a face badly seen.
-fn disproof(face: &Face, shape: &Shape) -> Option<Refusal> {
+fn disproof(face: &Face, shape: &Shape, coverage: &Coverage) -> Option<Refusal> {
     // A fit that has slipped on to a cheek or an ear finds no relief either, but no eyes there.
-    let well_placed = face.fit.likeness > 0.5 && face.fit.pose.turn() < 35.0;
+    let well_placed = face.fit.likeness > 0.5 && face.fit.pose.turn() < TURNED;
+    let featureless = shape.relief.gain < 0.3 || shape.undomed.gain < 0.1;
     if shape.depth_mm < 2.5 || (well_placed && shape.whole.gain < 0.15 && shape.depth_mm < 4.0) {
         Some(Refusal::Flat)
-    } else if !box_is_life_size(face) {
+    } else if face.fit.pose.turn() < TURNED && !looks_life_size(face) {
         Some(Refusal::WrongSize)
-    } else if well_placed && (shape.relief.gain < 0.3 || shape.undomed.gain < 0.1) {
+    } else if well_placed && featureless && coverage.holes < 0.15 {
         Some(Refusal::NotFaceShaped)
     } else {
         None

@@ -222,6 +222,22 @@ impl Relief {
         }
     }
 
+    /// Of the mean face's [slopes](Self::slopes) over `least_mm` a cell, the share that the
+    /// surface has at least `gain` of. A few cliffs can match a mean slope, but not this.
+    pub fn share_followed(&self, least_mm: f32, gain: f32) -> f32 {
+        let (mut steep, mut followed) = (0.0, 0.0);
+        Zip::from(&self.maps[0])
+            .and(&self.maps[1])
+            .and(&self.weight)
+            .for_each(|&a, &b, &weight| {
+                if b.abs() > least_mm {
+                    steep += weight;
+                    followed += weight * f32::from(a / b > gain);
+                }
+            });
+        followed / steep
+    }
+
     /// The standard deviation of the surface, in millimetres.
     pub fn spread_mm(&self) -> f32 {
         self.covariances()[0].abs().sqrt()

@@ -66,6 +66,16 @@ pub enum Surface {
     Layered { thickness: f32 },
     /// The egg, and a speck for the nose's tip, with a hole between that filling makes a nose of.
     Stencil { height: f32 },
+    /// Four flat sides that meet at the nose's tip.
+    Pyramid { slope: f32 },
+    /// The egg with rings round the nose's tip.
+    Ringed { period: f32 },
+    /// The person's depth, on its side.
+    Sideways,
+    /// The person's depth, wider by this factor.
+    Stretched { factor: f32 },
+    /// Panels of this side, whose corners lie on the person.
+    Panelled { side: f32 },
 }
 
 impl Surface {
@@ -105,6 +115,11 @@ impl Surface {
             Self::Corrugated { period: any(45.0, 80.0) },
             Self::Layered { thickness: any(6.0, 14.0) },
             Self::Stencil { height: any(18.0, 30.0) },
+            Self::Pyramid { slope: any(20.0, 45.0) },
+            Self::Ringed { period: any(45.0, 80.0) },
+            Self::Sideways,
+            Self::Stretched { factor: any(1.5, 2.0) },
+            Self::Panelled { side: any(45.0, 70.0) },
         ];
         all
     }
@@ -238,6 +253,19 @@ impl Surface {
                     from_nose(x, y) < 0.4,
                 ];
                 thickness * layers.iter().filter(|&&on| !on).count() as f32
+            }),
+            Self::Pyramid { slope } => draw(&mut |x, y| (x.abs() + 0.4 * y.abs()) * tan(slope)),
+            Self::Ringed { period } => {
+                draw(&mut |x, y| head(x, y) + 6.0 * (1.0 - (TAU * x.hypot(0.8 * y) / period).cos()))
+            }
+            Self::Sideways => draw(&mut |x, y| source.person_at(y, x)),
+            Self::Stretched { factor } => draw(&mut |x, y| source.person_at(x / factor, y)),
+            Self::Panelled { side } => draw(&mut |x, y| {
+                let (left, top) = (x - x.rem_euclid(side), y - y.rem_euclid(side));
+                let mix = |a: f32, b: f32, along: f32| a + (b - a) * along / side;
+                let corner = |x, y| source.person_at(x, y).min(100.0);
+                let edge = |y| mix(corner(left, y), corner(left + side, y), x - left);
+                mix(edge(top), edge(top + side), y - top)
             }),
             Self::Stencil { height } => draw(&mut |x, y| match from_nose(x, y) {
                 ..0.2 => 0.0,
