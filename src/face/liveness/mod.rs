@@ -27,7 +27,7 @@ pub fn check_liveness(face: &Face, mean: &MeanFace) -> Result<(), Refusal> {
         && coverage.astray < 0.25
         && is_face_shaped(&shape, &coverage)
         && is_life_size(face, &shape)
-        && shows_in_colour(face, &shape)
+        && shows_in_colour(face, &shape, &coverage)
     {
         Ok(())
     } else if measured || coverage.holes < 0.2 {
@@ -51,10 +51,11 @@ fn is_face_shaped(shape: &Shape, coverage: &Coverage) -> bool {
     // A flatter face is flatter all over, where a model has a full nose on little else. A turn
     // or glasses hide some of the rest.
     let balance = if coverage.face > 0.9 { 1.15 } else { 0.85 };
+    let balanced = shape.surround.gain + shape.undomed.gain > balance * shape.nose.gain;
     traits
         .iter()
         .all(|(found, gain, correlation)| found.gain > *gain && found.correlation > *correlation)
-        && shape.surround.gain + shape.undomed.gain > balance * shape.nose.gain
+        && (balanced || shape.surround.correlation > 0.7)
         && shape.followed > 0.65
         && shape.misfit_mm < 6.8
 }
@@ -63,9 +64,13 @@ fn is_life_size(face: &Face, shape: &Shape) -> bool {
     let pose = face.fit.pose;
     // The fit's scale stops short of a wrong size, the more so in a side view, and what it does
     // not take up is left as misfit.
-    let least = if pose.turn() < TURNED { 0.89 } else { 0.925 };
+    let (least, slack) = if pose.turn() < TURNED {
+        (0.89, 0.185)
+    } else {
+        (0.935, 0.165)
+    };
     (least..1.12).contains(&pose.scale)
-        && (pose.scale - 1.0).abs() + shape.misfit_mm / 50.0 < 0.165
+        && (pose.scale - 1.0).abs() + shape.misfit_mm / 50.0 < slack
         && looks_life_size(face)
 }
 
@@ -80,16 +85,16 @@ fn looks_life_size(face: &Face) -> bool {
 }
 
 /// Whether the colour image has its eyes, nose and mouth where the surface has them.
-fn shows_in_colour(face: &Face, shape: &Shape) -> bool {
+fn shows_in_colour(face: &Face, shape: &Shape, coverage: &Coverage) -> bool {
     let (likeness, turn) = (face.fit.likeness, face.fit.pose.turn());
     let landmarks = Placement::of_landmarks(face);
     // Texture unlike the mean face's, as in infrared, is enough when a detector vouches for it.
     let vouched = landmarks
         .or_else(|| Placement::of_box(face))
         .is_some_and(|found| found.apart_mm < 10.0);
-    likeness > if vouched { 0.2 } else { 0.33 }
+    likeness > if vouched { 0.26 } else { 0.33 }
         // A fit that is free to wander finds a poor likeness and a poor shape together by chance.
-        && (likeness > 0.5 || shape.surround.correlation > 0.52)
+        && (likeness > 0.5 * (1.0 - coverage.holes) || shape.surround.correlation > 0.52)
         && turn < 90.0
         && landmarks.is_none_or(|found| found.apart_mm < 14.0 + 0.15 * turn)
 }

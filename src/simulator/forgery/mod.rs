@@ -71,7 +71,7 @@ pub struct Forgery {
 }
 
 impl Forgery {
-    /// One forgery of every kind of surface, with sizes, outline and sensor chosen by `seed`.
+    /// One forgery of each kind of surface, with sizes, outline and sensor chosen by `seed`.
     pub fn assortment(seed: u64) -> impl Iterator<Item = Self> {
         use Outline::{CutOut, Sheet, Whole, Worn};
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
