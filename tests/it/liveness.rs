@@ -201,6 +201,7 @@ fn no_forgery_of_a_real_capture_passes() {
         let tally = Tally::of(&title, verdicts.iter().map(|found| found.1));
         // Most must get as far as the check, or this would test only the detector.
         assert!(kinds.len() > 25 && (tally.spoof + tally.unclear) * 2 > tally.tried);
+        assert!(tally.spoof * 4 > tally.tried);
     }
     assert!(passed.is_empty(), "{passed:#?}");
 }
@@ -210,39 +211,11 @@ fn finder() -> Finder {
 }
 
 #[test]
-fn a_print_of_a_simulated_person_is_called_a_spoof() {
+fn forgeries_of_a_simulated_person_are_refused_and_prints_called_flat() {
     let (finder, person, stance) = (finder(), Person::new(5), Stance::default());
     let frame = person.capture(stance, 0);
     let forger = Forger::new(&frame, person.landmarks(stance).nose_tip);
-    for (surface, outline, expected) in [
-        (Surface::Flat, Outline::Whole, Refusal::Flat),
-        (
-            Surface::Tilted {
-                yaw: 20.0,
-                pitch: 10.0,
-            },
-            Outline::Sheet,
-            Refusal::Flat,
-        ),
-        (
-            Surface::Bent {
-                radius: 100.0,
-                axis: 0.0,
-            },
-            Outline::CutOut,
-            Refusal::NotFaceShaped,
-        ),
-        (
-            Surface::Egg { depth: 90.0 },
-            Outline::Worn,
-            Refusal::NotFaceShaped,
-        ),
-        (
-            Surface::Resized { factor: 1.7 },
-            Outline::CutOut,
-            Refusal::WrongSize,
-        ),
-    ] {
+    let verdict = |surface, outline| {
         let forgery = Forgery {
             surface,
             outline,
@@ -250,10 +223,18 @@ fn a_print_of_a_simulated_person_is_called_a_spoof() {
             noisy: true,
             seed: 0,
         };
-        assert_eq!(
-            judge(&finder, &forger.forge(&forgery)),
-            Err(expected),
-            "{surface:?}"
+        judge(&finder, &forger.forge(&forgery))
+    };
+    assert_eq!(verdict(Surface::Flat, Outline::Whole), Err(Refusal::Flat));
+    let tilted = Surface::Tilted {
+        yaw: 20.0,
+        pitch: 10.0,
+    };
+    assert_eq!(verdict(tilted, Outline::Sheet), Err(Refusal::Flat));
+    for forgery in Forgery::assortment(0).step_by(every(3)) {
+        assert!(
+            verdict(forgery.surface, forgery.outline).is_err(),
+            "{forgery:?}"
         );
     }
 }

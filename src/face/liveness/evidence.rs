@@ -42,7 +42,8 @@ impl Coverage {
         for (cell, normal) in mean.normals.indexed_iter().step_by(5) {
             let (x, y) = grid_to_mm(cell.0 as f32, cell.1 as f32);
             all += f32::from(in_core(x, y));
-            if !in_core(x, y) || -normal.dot(&view) <= FACING {
+            let in_view = in_core(x, y) && -normal.dot(&view) > FACING;
+            if !in_view {
                 continue;
             }
             let known = f32::from(frontal.measured[cell] > MEASURED);

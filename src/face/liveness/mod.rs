@@ -56,6 +56,8 @@ fn is_face_shaped(shape: &Shape, coverage: &Coverage) -> bool {
         .iter()
         .all(|(found, gain, correlation)| found.gain > *gain && found.correlation > *correlation)
         && (balanced || shape.surround.correlation > 0.7)
+        // A side view has its outline in the picture itself, so its depth must show more.
+        && (coverage.face > 0.8 || (shape.slopes.gain > 0.7 && shape.unbent.gain > 0.5))
         && shape.followed > 0.65
         && shape.misfit_mm < 6.8
 }
