@@ -10,7 +10,6 @@ mod fill;
 mod forest;
 mod keypoints;
 mod kinect;
-mod liveness;
 mod networks;
 mod service;
 mod simulator;
