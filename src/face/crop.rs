@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::imaging::{resize, warp_depth};
 use super::patch::region_about;
-use super::{Detection, FaceError};
-use crate::frame::Frame;
+use super::{Detection, FaceError, PhotoCrop};
+use crate::frame::{Colour, Frame};
 
 /// How far a crop reaches from the middle of the face.
 const REACH_MM: f32 = 160.0;
@@ -18,48 +18,118 @@ const FINEST_MM: f32 = 1.3;
 #[derive(Debug, Clone)]
 pub struct FaceCrop {
     pub(super) frame: Frame,
-    /// The middle of the face, in camera space.
+    /// The point that it was cut about, where the search for the face starts.
+    pub(super) anchor: Point3<f32>,
+    /// The face, in the crop's pixels, if only a sweep of the frame's colour showed it.
+    pub(super) sighted: Option<Detection>,
+    /// The middle of the face in camera space, once examined.
     pub(super) centre: Point3<f32>,
-    /// Viola-Jones's box, in the crop's pixels.
+    /// Viola-Jones's box in the crop's pixels, once examined, if that detector ran and saw it.
     pub(super) detection: Option<Detection>,
 }
+
+/// What enrolment keeps of a capture or a photo.
+#[derive(Debug, Clone)]
+pub enum Crop {
+    /// Colour and depth.
+    Capture(FaceCrop),
+    /// Colour alone.
+    Photo(PhotoCrop),
+}
+
+type Points = [[f32; 2]; 5];
 
 /// The stored forms. A new one is a new variant, so that the old ones stay readable.
 #[derive(Serialize, Deserialize)]
 enum Stored {
-    V1 {
+    CaptureV1 {
         frame: Frame,
-        centre: [f32; 3],
-        face_box: Option<[f32; 3]>,
+        anchor: [f32; 3],
+        sighted: Option<([f32; 2], f32, Option<Points>)>,
+    },
+    PhotoV1 {
+        colour: Colour,
+        landmarks: Points,
     },
 }
 
+impl Crop {
+    /// The stored form, which carries its own version.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let plain = |points: [Point2<f32>; 5]| points.map(Into::into);
+        let stored = match self.clone() {
+            Self::Capture(crop) => Stored::CaptureV1 {
+                frame: crop.frame,
+                anchor: crop.anchor.into(),
+                sighted: crop
+                    .sighted
+                    .map(|found| (found.centre.into(), found.size, found.landmarks.map(plain))),
+            },
+            Self::Photo(crop) => Stored::PhotoV1 {
+                colour: crop.colour,
+                landmarks: plain(crop.landmarks),
+            },
+        };
+        postcard::to_stdvec(&stored).expect("plain numbers always serialise")
+    }
+
+    /// Reads the stored form.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, postcard::Error> {
+        let points = |plain: Points| plain.map(Point2::from);
+        Ok(match postcard::from_bytes(bytes)? {
+            Stored::CaptureV1 {
+                frame,
+                anchor,
+                sighted,
+            } => {
+                let sighted = sighted.map(|(centre, size, landmarks)| Detection {
+                    centre: centre.into(),
+                    size,
+                    confidence: 1.0,
+                    landmarks: landmarks.map(points),
+                });
+                Self::Capture(FaceCrop::unexamined(frame, anchor.into(), sighted))
+            }
+            Stored::PhotoV1 { colour, landmarks } => Self::Photo(PhotoCrop {
+                colour,
+                landmarks: points(landmarks),
+            }),
+        })
+    }
+}
+
 impl FaceCrop {
-    /// Cuts out the face at `centre`, which `detection` shows in the frame's pixels.
+    /// Cuts out the head at `anchor`, whose face `sighted` shows in the frame's pixels.
     pub(super) fn new(
         source: &Frame,
-        centre: Point3<f32>,
-        detection: Option<Detection>,
+        anchor: Point3<f32>,
+        sighted: Option<Detection>,
     ) -> Result<Option<Self>, FaceError> {
-        let Some(region) = region_about(source, centre, REACH_MM) else {
+        let Some(region) = region_about(source, anchor, REACH_MM) else {
             return Ok(None);
         };
         let mut frame = source.crop(region);
-        let shrink = centre.z / frame.intrinsics().fx / FINEST_MM;
+        let shrink = anchor.z / frame.intrinsics().fx / FINEST_MM;
         if shrink < 0.9 {
             frame = shrunk(&frame, shrink)?;
         }
         let (from, to) = (source.intrinsics(), frame.intrinsics());
-        let detection = detection.map(|found| Detection {
-            centre: to.project(from.unproject(found.centre.x, found.centre.y, centre.z)),
-            size: found.size * to.fx / from.fx,
-            ..found
+        let sighted = sighted.map(|found| {
+            found.moved(to.fx / from.fx, |at| {
+                to.project(from.unproject(at.x, at.y, 1.0))
+            })
         });
-        Ok(Some(Self {
+        Ok(Some(Self::unexamined(frame, anchor, sighted)))
+    }
+
+    fn unexamined(frame: Frame, anchor: Point3<f32>, sighted: Option<Detection>) -> Self {
+        Self {
             frame,
-            centre,
-            detection,
-        }))
+            anchor,
+            sighted,
+            centre: anchor,
+            detection: None,
+        }
     }
 
     /// The pixels.
@@ -67,36 +137,17 @@ impl FaceCrop {
         &self.frame
     }
 
-    /// The stored form, which carries its own version.
+    /// The stored form of a [`Crop::Capture`].
     pub fn to_bytes(&self) -> Vec<u8> {
-        let stored = Stored::V1 {
-            frame: self.frame.clone(),
-            centre: self.centre.into(),
-            face_box: self
-                .detection
-                .map(|found| [found.centre.x, found.centre.y, found.size]),
-        };
-        postcard::to_stdvec(&stored).expect("plain numbers always serialise")
+        Crop::Capture(self.clone()).to_bytes()
     }
 
-    /// Reads the stored form.
+    /// Reads the stored form of a [`Crop::Capture`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, postcard::Error> {
-        let Stored::V1 {
-            frame,
-            centre,
-            face_box,
-        } = postcard::from_bytes(bytes)?;
-        let detection = face_box.map(|[x, y, size]| Detection {
-            centre: Point2::new(x, y),
-            size,
-            confidence: 1.0,
-            landmarks: None,
-        });
-        Ok(Self {
-            frame,
-            centre: centre.into(),
-            detection,
-        })
+        match Crop::from_bytes(bytes)? {
+            Crop::Capture(crop) => Ok(crop),
+            Crop::Photo(_) => Err(postcard::Error::DeserializeBadEnum),
+        }
     }
 }
 

@@ -2,21 +2,31 @@
 
 use std::sync::Arc;
 
-use nalgebra::{Point2, Point3, Vector2};
+use nalgebra::{Point2, Point3};
 
-use super::patch::{region_about, repaired_colour};
+use super::detector::{SWEEP_PIXELS, Spotter};
+use super::heads::{Thing, candidates, near_regions};
+use super::patch::region_about;
 use super::quality::{FARTHEST_MM, NEAREST_MM, is_dark};
-use super::{
-    Detection, FaceCrop, FaceError, Fit, Frontal, MeanFace, Patch, Refusal, ViolaJones, find_heads,
-    register,
-};
-use crate::frame::{Frame, Region, luma};
+use super::register::{Effort, Start, doubt, finish, search};
+use super::{Detection, Detector, FaceCrop, FaceError, Fit, Frontal, MeanFace, Patch, Refusal};
+use crate::frame::{Frame, Region};
 
-/// The sides that Viola-Jones's box has on real faces, and its usual one.
+/// The sides that Viola-Jones's box has on real faces.
 pub(super) const BOX_MM: std::ops::Range<f32> = 112.0..225.0;
-const USUAL_BOX_MM: f32 = 160.0;
-/// Someone further back than this behind the farthest usable place is not at the camera.
-const BYSTANDER_MM: f32 = 400.0;
+/// Someone further away than this is not at the camera.
+const BYSTANDER_MM: f32 = FARTHEST_MM + 400.0;
+/// Beyond this depth is too coarse to tell a face by.
+const COARSE_MM: f32 = FARTHEST_MM + 100.0;
+/// Faces whose middles are closer together than this are one face.
+const APART_MM: f32 = 100.0;
+/// The middle of a face, in face space.
+const MIDDLE: Point3<f32> = Point3::new(0.0, 17.0, 0.0);
+/// Below these [doubts](doubt) a fit is surely a face, is one unless a sure one is in view, and
+/// is one if colour agrees.
+const SURE: f32 = -0.1;
+const LIKELY: f32 = 0.2;
+const POSSIBLE: f32 = 0.5;
 
 /// A face, registered in 3D.
 pub struct Face {
@@ -40,28 +50,49 @@ pub enum Sighting {
     Several(Face),
 }
 
-/// What decides that a head shows a face.
-#[derive(Clone)]
-pub enum Detector {
-    /// Viola-Jones alone, which sees only faces that are nearly frontal.
-    ViolaJones,
-    /// The fit of the mean face to the head's depth and texture, and Viola-Jones when that is poor.
-    Depth,
-}
-
 /// Finds faces.
 pub struct Finder {
-    detector: Detector,
-    cascade: ViolaJones,
+    spotter: Spotter,
+    /// Whether a face counts only when Viola-Jones sees it.
+    needs_box: bool,
     mean: Arc<MeanFace>,
+}
+
+/// A head with a rough fit, which may or may not be a face.
+struct Lead {
+    crop: FaceCrop,
+    patch: Patch,
+    fit: Fit,
+    doubt: f32,
+    /// What the colour detector saw, if it was asked.
+    spotted: Option<Detection>,
+}
+
+impl Lead {
+    fn is_sure(&self) -> bool {
+        self.doubt
+            < if self.spotted.is_some() {
+                POSSIBLE
+            } else {
+                SURE
+            }
+    }
+
+    /// Colour says where a face is when the fit cannot, as on a print.
+    fn middle(&self) -> Point3<f32> {
+        self.spotted
+            .filter(|_| self.doubt > LIKELY)
+            .and_then(|found| middle_of(&self.crop.frame, found))
+            .unwrap_or_else(|| self.fit.pose.place(MIDDLE))
+    }
 }
 
 impl Finder {
     /// A finder that registers faces to `mean`.
     pub fn new(mean: Arc<MeanFace>, detector: Detector) -> Result<Self, FaceError> {
         Ok(Self {
-            detector,
-            cascade: ViolaJones::new()?,
+            spotter: Spotter::new(&detector)?,
+            needs_box: matches!(detector, Detector::ViolaJones),
             mean,
         })
     }
@@ -71,135 +102,282 @@ impl Finder {
         &self.mean
     }
 
-    /// Looks where depth shows heads; failing that everywhere, so that a refusal has a reason.
+    /// Looks where depth shows heads; failing that at everything near, so that a print reaches the
+    /// liveness check and a refusal has a reason.
     pub fn find(&self, frame: &Frame) -> Result<Sighting, FaceError> {
-        let heads = find_heads(frame);
-        let mut detections = Vec::new();
-        for &head in &heads {
-            detections.extend(self.detect_at(frame, head)?);
-        }
-        if let (true, Detector::Depth, Some(&head)) =
-            (detections.is_empty(), &self.detector, heads.first())
-            && let Some(crop) = FaceCrop::new(frame, head, None)?
-            && let Some(face) = self.examine(crop)?.filter(|face| face.fit.cost() < 0.6)
-        {
-            return Ok(Sighting::One(face));
-        }
-        if detections.is_empty() {
-            let head = heads
-                .first()
-                .and_then(|&head| region_about(frame, head, 60.0));
-            if head.map_or_else(
-                || is_dark(frame.colour()),
-                |region| is_dark(&region.cut(frame.colour())),
-            ) {
-                return Ok(Sighting::Nothing(Refusal::TooDark));
+        let things = candidates(frame);
+        let mut leads: Vec<Lead> = Vec::new();
+        for head in things.iter().filter(|thing| thing.rounded) {
+            let head = head.centre;
+            let sure = || leads.iter().filter(|lead| lead.is_sure());
+            let found = sure().count();
+            if found > 1 {
+                break;
             }
-            detections = self.detect_anywhere(frame)?;
+            let taken = sure().any(|lead| (lead.middle() - head).norm() < APART_MM);
+            if taken || (found > 0 && head.z > BYSTANDER_MM) {
+                continue;
+            }
+            leads.extend(self.follow(frame, head, found > 0)?);
         }
-        let Some(&first) = detections.first() else {
-            return Ok(Sighting::Nothing(Refusal::NoFace));
-        };
-        let mut placed: Vec<_> = detections
+        if !leads
             .iter()
-            .filter_map(|&found| Some((middle_of(frame, found)?, found)))
-            .collect();
-        placed.sort_by(|a, b| a.0.z.total_cmp(&b.0.z));
-        let Some(&(centre, detection)) = placed.first() else {
-            // The sensor sees nothing that is too near, and only the face's size can tell.
-            let too_near = USUAL_BOX_MM * frame.intrinsics().fx / first.size < NEAREST_MM + 70.0;
-            return Ok(Sighting::Nothing(if too_near {
-                Refusal::TooNear
-            } else {
-                Refusal::NoDepth
-            }));
-        };
-        let another = |(other, _): &(Point3<f32>, _)| {
-            (other - centre).norm() > 100.0 && other.z < FARTHEST_MM + BYSTANDER_MM
-        };
-        let face = FaceCrop::new(frame, centre, Some(detection))?
-            .map(|crop| self.examine(crop))
-            .transpose()?
-            .flatten();
-        Ok(match (face, placed.iter().any(another)) {
-            (Some(face), false) => Sighting::One(face),
-            (Some(face), true) => Sighting::Several(face),
-            (None, false) => Sighting::Nothing(Refusal::NoDepth),
-            (None, true) => Sighting::Nothing(Refusal::SeveralFaces),
-        })
+            .any(|lead| lead.is_sure() && self.accepts(lead))
+        {
+            let mut unmeasured = None;
+            for found in self.sweep(frame, &things)? {
+                match middle_of(frame, found) {
+                    Some(middle) => leads.extend(self.lead(frame, middle, Some(found), false)?),
+                    None => unmeasured = unmeasured.or(Some(found)),
+                }
+            }
+            // A face that is too near to measure outranks whatever is behind it.
+            match unmeasured {
+                Some(found) if !leads.iter().any(|lead| lead.spotted.is_some()) => {
+                    return Ok(Sighting::Nothing(without_depth(frame, found)));
+                }
+                _ if !leads.iter().any(|lead| self.accepts(lead)) => {
+                    return Ok(Sighting::Nothing(without_face(frame, &things)));
+                }
+                _ => {}
+            }
+        }
+        Ok(self.choose(leads))
     }
 
     /// Registers the face of a crop. The same crop always gives the same face.
     pub fn examine(&self, crop: FaceCrop) -> Result<Option<Face>, FaceError> {
-        let Some(patch) = Patch::new(&crop.frame, crop.centre)? else {
-            return Ok(None);
-        };
-        let (reach, turn) = if crop.detection.is_some() {
-            (45.0, 50.0)
+        Ok(self.study(crop, false)?.map(|lead| self.complete(lead)))
+    }
+
+    fn accepts(&self, lead: &Lead) -> bool {
+        lead.spotted.is_some() || !self.needs_box
+    }
+
+    /// The nearest of the faces that are most believable.
+    fn choose(&self, mut leads: Vec<Lead>) -> Sighting {
+        let usable = |lead: &Lead| self.accepts(lead);
+        if leads.iter().any(|lead| lead.is_sure() && usable(lead)) {
+            leads.retain(Lead::is_sure);
+        } else if leads.iter().any(|lead| lead.spotted.is_some()) {
+            leads.retain(|lead| lead.spotted.is_some());
         } else {
-            (100.0, 90.0)
+            leads.sort_by(|a, b| a.doubt.total_cmp(&b.doubt));
+            leads.truncate(1);
+        }
+        let middles: Vec<_> = leads.iter().map(Lead::middle).collect();
+        let nearest = leads.into_iter().filter(usable);
+        let Some(lead) = nearest.min_by(|a, b| a.middle().z.total_cmp(&b.middle().z)) else {
+            return Sighting::Nothing(Refusal::NoFace);
         };
-        Ok(register(&patch, &self.mean, reach, turn).map(|fit| Face {
-            frontal: Frontal::new(&patch, &self.mean, &fit.pose),
-            crop,
-            fit,
-            landmarks: None,
-        }))
+        let face = self.complete(lead);
+        let another = |other: &Point3<f32>| {
+            (other - face.crop.centre).norm() > APART_MM && other.z < BYSTANDER_MM
+        };
+        if middles.iter().any(another) {
+            Sighting::Several(face)
+        } else {
+            Sighting::One(face)
+        }
     }
 
-    /// The face on a head, searched for only at the sizes that it can have there.
-    fn detect_at(&self, frame: &Frame, head: Point3<f32>) -> Result<Option<Detection>, FaceError> {
-        let Some(region) = region_about(frame, head, 150.0) else {
+    /// What is on a head, if it could be a face.
+    fn follow(
+        &self,
+        frame: &Frame,
+        head: Point3<f32>,
+        second: bool,
+    ) -> Result<Option<Lead>, FaceError> {
+        if head.z > COARSE_MM
+            && let Some(region) = region_about(frame, head, 130.0)
+            && self.spotter.sweep(frame, region)?.is_empty()
+        {
+            return Ok(None);
+        }
+        let lead = self.lead(frame, head, None, second)?;
+        // Hair or a hood can put the middle of a head so far from the face that the crop cuts it.
+        match lead.as_ref().map(Lead::middle) {
+            Some(middle) if (middle - head).xy().norm() > 70.0 => {
+                Ok(self.lead(frame, middle, None, second)?.or(lead))
+            }
+            _ => Ok(lead),
+        }
+    }
+
+    fn lead(
+        &self,
+        frame: &Frame,
+        about: Point3<f32>,
+        sighted: Option<Detection>,
+        second: bool,
+    ) -> Result<Option<Lead>, FaceError> {
+        let Some(crop) = FaceCrop::new(frame, about, sighted)? else {
             return Ok(None);
         };
-        let grey = repaired_colour(&frame.crop(region), head.z).mapv(luma);
-        let pixels = |mm: f32| mm * frame.intrinsics().fx / head.z;
-        let found = self
-            .cascade
-            .detect(&grey, (pixels(125.0), pixels(205.0)), 42.0)?;
-        let corner = Vector2::new(region.x as f32, region.y as f32);
-        Ok(found.first().map(|&found| Detection {
-            centre: found.centre + corner,
-            ..found
+        let believable = |lead: &Lead| match lead.spotted {
+            // The detectors' mistakes are mostly on the small, far things of a room.
+            Some(found) if about.z > COARSE_MM => {
+                let size_mm = found.size * about.z / lead.crop.frame.intrinsics().fx;
+                lead.doubt < LIKELY || found.is_clear() || size_mm > 1.5 * found.usual_mm()
+            }
+            Some(_) => true,
+            None => lead.doubt < LIKELY,
+        };
+        Ok(self.study(crop, second)?.filter(believable))
+    }
+
+    /// The fit depends on the crop alone, so a stored one gives the face that it gave live.
+    /// A `second` face, beside one already found, is given up if YuNet misses it.
+    fn study(&self, crop: FaceCrop, second: bool) -> Result<Option<Lead>, FaceError> {
+        let frame = &crop.frame;
+        let camera = frame.intrinsics();
+        let spot = |at: Point3<f32>, slack_mm| {
+            self.spotter
+                .at(frame, camera.project(at), at.z / camera.fx, slack_mm)
+        };
+        let mut spotted = crop.sighted.filter(|found| self.spotter.gives(found));
+        let colour_first = matches!(self.spotter, Spotter::Network(_));
+        if colour_first {
+            spotted = match spotted {
+                // A sweep sees a face with few pixels, so its points are rough.
+                Some(found) => self
+                    .spotter
+                    .at(frame, found.centre, found.usual_mm() / found.size, 0.0)?
+                    .or(spotted),
+                None => spot(crop.anchor, 0.0)?,
+            };
+        }
+        let missed = colour_first && spotted.is_none();
+        if missed && second {
+            return Ok(None);
+        }
+        let Some(patch) = Patch::new(frame, crop.anchor)? else {
+            return Ok(None);
+        };
+        let start = |found: Detection| {
+            let in_patch =
+                |at: Point2<f32>| patch.camera.project(camera.unproject(at.x, at.y, 1.0));
+            match found.landmarks {
+                Some(points) => Start::Points(points.map(in_patch)),
+                None => Start::Frontal(in_patch(found.centre)),
+            }
+        };
+        let effort = if missed { Effort::Quick } else { Effort::Full };
+        let from = spotted.map_or(Start::Anywhere, start);
+        let Some(mut fit) = search(&patch, &self.mean, from, effort) else {
+            return Ok(None);
+        };
+        let mut doubted = doubt(&patch, &self.mean, &fit);
+        if !colour_first && spotted.is_none() {
+            if (SURE..POSSIBLE).contains(&doubted) {
+                spotted = spot(crop.anchor, 35.0)?;
+                if let Some(found) = spotted {
+                    fit = search(&patch, &self.mean, start(found), effort).unwrap_or(fit);
+                    doubted = doubt(&patch, &self.mean, &fit);
+                }
+            } else if self.needs_box && doubted < SURE {
+                spotted = spot(fit.pose.place(MIDDLE), 8.0)?;
+            }
+        }
+        Ok(Some(Lead {
+            crop,
+            patch,
+            fit,
+            doubt: doubted,
+            spotted,
         }))
     }
 
-    fn detect_anywhere(&self, frame: &Frame) -> Result<Vec<Detection>, FaceError> {
-        let largest = frame.dim().0.min(frame.dim().1) as f32;
-        let mut found = self.cascade.detect(
-            &frame.colour().mapv(luma),
-            ((largest / 10.0).max(24.0), largest),
-            22.0,
-        )?;
-        // Without depth to vouch for it, a box needs more support.
-        found.retain(|found| found.confidence >= 3.0);
+    fn complete(&self, lead: Lead) -> Face {
+        let fit = finish(&lead.patch, &self.mean, lead.fit.pose);
+        Face {
+            frontal: Frontal::new(&lead.patch, &self.mean, &fit.pose),
+            landmarks: lead.spotted.and_then(|found| found.landmarks),
+            fit,
+            crop: FaceCrop {
+                centre: lead.middle(),
+                detection: lead.spotted.filter(|found| found.landmarks.is_none()),
+                ..lead.crop
+            },
+        }
+    }
+
+    /// Faces of any size on whatever is near or unmeasured; failing that, on each small sheet.
+    fn sweep(&self, frame: &Frame, things: &[Thing]) -> Result<Vec<Detection>, FaceError> {
+        let (height, width) = frame.dim();
+        if (height * width) as f32 <= 1.5 * SWEEP_PIXELS {
+            return self.spotter.sweep(
+                frame,
+                Region {
+                    x: 0,
+                    y: 0,
+                    width,
+                    height,
+                },
+            );
+        }
+        let mut found = Vec::new();
+        for region in near_regions(frame, BYSTANDER_MM + 200.0)? {
+            found.extend(self.spotter.sweep(frame, region)?);
+        }
+        let sheets = things
+            .iter()
+            .filter(|thing| !thing.rounded && thing.centre.z < COARSE_MM);
+        for region in sheets
+            .filter_map(|sheet| region_about(frame, sheet.centre, 130.0))
+            .take(3)
+        {
+            if found.is_empty() {
+                found = self.spotter.sweep(frame, region)?;
+            }
+        }
+        found.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+        found.truncate(4);
         Ok(found)
+    }
+}
+
+/// Darkness hides a face, on the nearest head or anywhere.
+fn without_face(frame: &Frame, things: &[Thing]) -> Refusal {
+    let head = things
+        .iter()
+        .find(|thing| thing.rounded && thing.centre.z < COARSE_MM);
+    let dark = match head.and_then(|head| region_about(frame, head.centre, 60.0)) {
+        Some(region) => is_dark(&region.cut(frame.colour())),
+        None => is_dark(frame.colour()),
+    };
+    if dark {
+        Refusal::TooDark
+    } else {
+        Refusal::NoFace
+    }
+}
+
+/// The sensor sees nothing that is too near or far, and only the face's size can tell which.
+fn without_depth(frame: &Frame, found: Detection) -> Refusal {
+    let z_mm = found.usual_mm() * frame.intrinsics().fx / found.size;
+    if z_mm < NEAREST_MM + 70.0 {
+        Refusal::TooNear
+    } else {
+        Refusal::NoDepth
     }
 }
 
 /// The point at the middle of a box, at the median depth there; `None` if little was measured.
 fn middle_of(frame: &Frame, found: Detection) -> Option<Point3<f32>> {
-    let region = Region::around(
-        found.centre.x,
-        found.centre.y,
-        found.size * 0.3,
-        frame.dim(),
-    )?;
-    let mut depths: Vec<u16> = region
+    let Detection { centre, size, .. } = found;
+    let region = Region::around(centre.x, centre.y, size * 0.3, frame.dim())?;
+    let measured = region
         .cut(&frame.depth().0)
         .into_iter()
-        .filter(|&mm| mm > 0)
-        .collect();
+        .filter(|&mm| mm > 0);
+    let mut depths: Vec<u16> = measured.collect();
     if depths.len() * 4 < region.width * region.height {
         return None;
     }
     let middle = depths.len() / 2;
     let z = f32::from(*depths.select_nth_unstable(middle).1);
-    Some(
-        frame
-            .intrinsics()
-            .unproject(found.centre.x, found.centre.y, z),
-    )
+    Some(frame.intrinsics().unproject(centre.x, centre.y, z))
 }
 
 impl Face {

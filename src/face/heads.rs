@@ -1,8 +1,13 @@
 //! Where depth says that a head can be.
 
-use nalgebra::Point3;
+use nalgebra::{Point3, SMatrix, SVector};
+use ndarray::Array2;
+use opencv::core::{CV_32S, Mat, MatTraitConst, Point, Size};
+use opencv::imgproc;
 
-use crate::frame::Frame;
+use super::FaceError;
+use super::imaging::as_mat;
+use crate::frame::{Frame, Region};
 
 /// Heads are looked for between these depths.
 const RANGE_MM: std::ops::RangeInclusive<f32> = 300.0..=2600.0;
@@ -17,7 +22,7 @@ const THICKNESS_MM: f32 = 100.0;
 /// Candidates closer together than this are one head.
 const MERGE_MM: f32 = 125.0;
 /// The most heads reported, which bounds the work on a frame.
-const MOST_HEADS: usize = 6;
+const MOST_HEADS: usize = 8;
 
 const DIAGONAL: f32 = std::f32::consts::FRAC_1_SQRT_2;
 /// Unit steps round a circle; the first five are its upper half.
@@ -38,8 +43,20 @@ struct Cluster {
     free: usize,
 }
 
-/// The middles of head-sized things that stand free above and to the sides, nearest first.
+/// Something of a head's size that stands free above and to the sides.
+pub(super) struct Thing {
+    pub centre: Point3<f32>,
+    /// Whether it bulges like a head, rather than being a sheet that faces the camera.
+    pub rounded: bool,
+}
+
+/// The middles of things with the size and bulge of a head, nearest first.
 pub fn find_heads(frame: &Frame) -> Vec<Point3<f32>> {
+    let heads = candidates(frame).into_iter().filter(|thing| thing.rounded);
+    heads.map(|thing| thing.centre).collect()
+}
+
+pub(super) fn candidates(frame: &Frame) -> Vec<Thing> {
     let camera = frame.intrinsics();
     let (rows, columns) = frame.dim();
     let stride = ((camera.fx * STRIDE_MM / 1000.0) as usize).max(1);
@@ -58,7 +75,7 @@ pub fn find_heads(frame: &Frame) -> Vec<Point3<f32>> {
     for (free, point) in candidates {
         let area = (point.z * stride as f32 / camera.fx).powi(2);
         let distance = |cluster: &Cluster| (cluster.centre - point).norm();
-        let crowded = clusters.len() >= 64;
+        let crowded = clusters.len() >= 128;
         let nearest = clusters
             .iter_mut()
             .min_by(|a, b| distance(a).total_cmp(&distance(b)));
@@ -78,19 +95,114 @@ pub fn find_heads(frame: &Frame) -> Vec<Point3<f32>> {
         }
     }
     clusters.retain(|cluster| cluster.weight > 1500.0);
-    clusters.sort_by(|a, b| a.centre.z.total_cmp(&b.centre.z));
-    let mut heads: Vec<Point3<f32>> = Vec::new();
+    // Those that the frame's edge hides part of come last, as shoulders are among them.
+    clusters.sort_by(|a, b| {
+        (a.free < 4)
+            .cmp(&(b.free < 4))
+            .then(a.centre.z.total_cmp(&b.centre.z))
+    });
+    let mut things: Vec<Thing> = Vec::new();
     for Cluster { centre, .. } in clusters {
         // Hair, a neck and shoulders stand free too, just behind or below the head they belong to.
-        let belongs = |head: &Point3<f32>| {
-            let apart = centre - head;
-            apart.norm() < if apart.y > 80.0 { 250.0 } else { 145.0 }
+        let belongs = |head: &Thing| {
+            let apart = centre - head.centre;
+            head.rounded && apart.norm() < if apart.y > 80.0 { 250.0 } else { 145.0 }
         };
-        if heads.len() < MOST_HEADS && !heads.iter().any(belongs) {
-            heads.push(centre);
+        if things.iter().filter(|thing| thing.rounded).count() < MOST_HEADS
+            && !things.iter().any(belongs)
+        {
+            things.extend(classify(frame, centre));
         }
     }
-    heads
+    things
+}
+
+/// Judges a thing by the quadric that fits its middle best; `None` for a floor or a side wall.
+fn classify(frame: &Frame, centre: Point3<f32>) -> Option<Thing> {
+    const DISC_MM: f32 = 65.0;
+    let camera = frame.intrinsics();
+    let (mut normal, mut moment) = (SMatrix::<f32, 6, 6>::zeros(), SVector::<f32, 6>::zeros());
+    let mut squares = 0.0;
+    for (row, column) in (-6..=6).flat_map(|row| (-6..=6).map(move |column| (row, column))) {
+        let (u, v) = (column as f32 / 6.0, row as f32 / 6.0);
+        let at = camera.project(centre + nalgebra::Vector3::new(u, v, 0.0) * DISC_MM);
+        let mm = frame.depth().0.get([at.y as usize, at.x as usize]);
+        let z = mm.map_or(0.0, |&mm| f32::from(mm)) - centre.z;
+        if u * u + v * v <= 1.0 && z.abs() < 80.0 {
+            let terms = SVector::from([1.0, u, v, u * u, u * v, v * v]);
+            normal += terms * terms.transpose();
+            moment += terms * z;
+            squares += z * z;
+        }
+    }
+    let fit = normal.cholesky()?.solve(&moment);
+    // How far it falls back at the disc's edge where it curves most, and what the fit leaves.
+    let bulge_mm = (fit[3] + fit[5] + (fit[3] - fit[5]).hypot(fit[4])) / 2.0;
+    let rough_mm = ((squares - fit.dot(&moment)).max(0.0) / normal[(0, 0)]).sqrt();
+    let rounded = rough_mm > 2.6 && (bulge_mm > 10.0 || rough_mm > 4.5);
+    let upright = fit[1].hypot(fit[2]) < 0.8 * DISC_MM;
+    (rounded || upright).then_some(Thing { centre, rounded })
+}
+
+/// The largest few parts of a frame that could show a face: those nearer than `farthest_mm`, and
+/// those without depth, which may be too near to measure.
+pub(super) fn near_regions(frame: &Frame, farthest_mm: f32) -> Result<Vec<Region>, FaceError> {
+    let (rows, columns) = frame.dim();
+    // A cell is 8 pixels of a Kinect's frame, and the smallest face is three cells wide.
+    let cell = ((frame.intrinsics().fx / 65.0) as usize).clamp(1, rows.max(columns).div_ceil(20));
+    let cells = (rows.div_ceil(cell), columns.div_ceil(cell));
+    let solid = |wanted: &dyn Fn(u16) -> bool, side: i32| -> opencv::Result<Mat> {
+        let mask = Array2::from_shape_fn(cells, |(row, column)| {
+            u8::from(wanted(frame.depth().0[[row * cell, column * cell]]))
+        });
+        let square =
+            imgproc::get_structuring_element_def(imgproc::MORPH_RECT, Size::new(side, side))?;
+        let mut opened = Mat::default();
+        let (middle, border) = (Point::new(-1, -1), opencv::core::BORDER_CONSTANT);
+        imgproc::morphology_ex(
+            &as_mat(&mask)?,
+            &mut opened,
+            imgproc::MORPH_OPEN,
+            &square,
+            middle,
+            1,
+            border,
+            0.into(),
+        )?;
+        Ok(opened)
+    };
+    let near = solid(&|mm| mm > 0 && f32::from(mm) < farthest_mm, 3)?;
+    // Shadows and the frame's unregistered border lack depth too, but are thin.
+    let unmeasured = solid(&|mm| mm == 0, 7)?;
+    let [mut mask, mut labels, mut stats, mut middles] = std::array::from_fn(|_| Mat::default());
+    opencv::core::bitwise_or_def(&near, &unmeasured, &mut mask)?;
+    let count = imgproc::connected_components_with_stats(
+        &mask,
+        &mut labels,
+        &mut stats,
+        &mut middles,
+        4,
+        CV_32S,
+    )?;
+    let mut regions = Vec::new();
+    for label in 1..count {
+        let stat = |which: i32| {
+            stats
+                .at_2d::<i32>(label, which)
+                .map(|&cells| cells as usize * cell)
+        };
+        let (left, top) = (stat(imgproc::CC_STAT_LEFT)?, stat(imgproc::CC_STAT_TOP)?);
+        let (x, y) = (left.saturating_sub(2 * cell), top.saturating_sub(2 * cell));
+        regions.push(Region {
+            x,
+            y,
+            width: (left + stat(imgproc::CC_STAT_WIDTH)? + 2 * cell).min(columns) - x,
+            height: (top + stat(imgproc::CC_STAT_HEIGHT)? + 2 * cell).min(rows) - y,
+        });
+    }
+    regions.sort_by_key(|region| std::cmp::Reverse(region.width * region.height));
+    regions.truncate(4);
+    Ok(regions)
 }
 
 /// On how many of five sides the surface ends, if this pixel could be the middle of a head.
@@ -101,20 +213,28 @@ fn free_sides(frame: &Frame, x: usize, y: usize) -> Option<usize> {
         return None;
     }
     let camera = frame.intrinsics();
-    let solid = |&(dx, dy): &(f32, f32), radius: f32| {
-        let column = x as f32 + dx * radius * camera.fx / z;
-        let row = y as f32 + dy * radius * camera.fy / z;
-        // What reaches the edge of the frame is taken to go on beyond it.
-        let there = depth[[
-            (row as usize).min(depth.nrows() - 1),
-            (column as usize).min(depth.ncols() - 1),
-        ]];
-        (f32::from(there) - z).abs() < THICKNESS_MM
+    // Whether the surface goes on there, and whether that was seen. Beyond the frame's edge it is
+    // taken to be as at the edge.
+    let probe = |&(dx, dy): &(f32, f32), radius: f32| {
+        let column = (x as f32 + dx * radius * camera.fx / z) as isize;
+        let row = (y as f32 + dy * radius * camera.fy / z) as isize;
+        let within = |at: isize, len: usize| at.clamp(0, len as isize - 1);
+        let seen = (within(row, depth.nrows()), within(column, depth.ncols()));
+        let there = depth[[seen.0 as usize, seen.1 as usize]];
+        (
+            (f32::from(there) - z).abs() < THICKNESS_MM,
+            seen == (row, column),
+        )
     };
-    let free = RING[..5]
-        .iter()
-        .filter(|step| !solid(step, OUTER_MM))
-        .count();
-    let filled = || RING.iter().filter(|step| solid(step, INNER_MM)).count();
-    (free >= 4 && filled() >= 6).then_some(free)
+    let (mut free, mut blocked) = (0, 0);
+    for step in &RING[..5] {
+        match probe(step, OUTER_MM) {
+            (false, _) => free += 1,
+            (true, true) if blocked > 0 => return None,
+            (true, true) => blocked += 1,
+            (true, false) => {}
+        }
+    }
+    let filled = || RING.iter().filter(|step| probe(step, INNER_MM).0).count();
+    ((free >= 2 || blocked == 0) && filled() >= 6).then_some(free)
 }

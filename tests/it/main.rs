@@ -7,6 +7,7 @@ mod captures;
 mod cli;
 mod features;
 mod fill;
+mod finder;
 mod forest;
 mod keypoints;
 mod kinect;
