@@ -35,7 +35,7 @@ build: deps
 DATA := ../shared/data
 
 fit: deps
-	cargo run --locked --example fit -- $(DATA)/kiosk $(DATA)/poses $(DATA)/infrared
+	cargo run --locked --example fit -- $(DATA)
 
 # Elsewhere than on Debian, install the equivalents and pass PACKAGES= to make.
 deps:

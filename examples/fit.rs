@@ -1,38 +1,49 @@
-//! Fits the mean face and each profile's numbers, and writes them into the source tree.
-//!
-//! `cargo run --example fit -- SET...`, where each set is a folder of people.
+//! Fits the mean face and each profile's numbers, and writes them into the source tree. `make fit` runs it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use depthgate::eval::{Dataset, fit_mean_face, fit_recipe};
+use clap::Parser;
+use depthgate::eval::{Material, fit_mean_face, fit_recipe};
 use depthgate::face::MeanFace;
-use depthgate::pipeline::{Describer, Profile};
+use depthgate::pipeline::{Describer, Models, Profile};
+
+#[derive(Parser)]
+struct Args {
+    /// The folder that holds kiosk, poses, infrared and photos
+    data: PathBuf,
+    /// The folder with the model files
+    #[arg(long, env = "DEPTHGATE_MODELS")]
+    models: PathBuf,
+}
 
 fn main() -> anyhow::Result<()> {
-    let sets: Vec<Dataset> = std::env::args_os()
-        .skip(1)
-        .map(|folder| Dataset::open(folder.as_ref()))
-        .collect::<Result<_, _>>()?;
-    anyhow::ensure!(!sets.is_empty(), "name the folders of people to fit to");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let maps = fit_mean_face(&sets)?;
-    std::fs::write(
-        source.join("face/mean_face.bin"),
-        postcard::to_stdvec(&maps)?,
-    )?;
+    let args = Args::parse();
+    let material = Material::shipped(&args.data)?;
+    let models = Models::open(&args.models)?;
+
+    let maps = fit_mean_face(&material.captures)?;
+    let mut files = vec![("face/mean_face.bin".to_owned(), postcard::to_stdvec(&maps)?)];
     let mean = Arc::new(MeanFace::new(maps));
-    // Far from the seeds that the demo and the tests use.
-    let simulated = Dataset::simulated(10_000..10_300);
     for profile in Profile::ALL {
         let fitted = fit_recipe(
-            &Describer::new(profile.recipe(), mean.clone())?,
-            &sets,
-            &simulated,
+            &Describer::new(profile.recipe(), mean.clone(), models.as_ref())?,
+            &material,
         )?;
-        let path = source.join(format!("pipeline/fitted/{}.bin", profile.name()));
-        std::fs::write(path, postcard::to_stdvec(&fitted)?)?;
-        println!("{}: {:?}", profile.name(), fitted.simulated);
+        files.push((
+            format!("pipeline/fitted/{}.bin", profile.name()),
+            postcard::to_stdvec(&fitted)?,
+        ));
+    }
+    // They hold only together, so none is written until all are fitted.
+    for (name, bytes) in files {
+        std::fs::write(
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("src")
+                .join(&name),
+            bytes,
+        )?;
+        println!("wrote src/{name}");
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::{Args, Parser, Subcommand};
 
+use super::calibrate::CalibrateArgs;
 use super::demo::DemoArgs;
 use super::enroll::EnrollArgs;
 use super::eval::EvalArgs;
@@ -60,6 +61,8 @@ pub enum Command {
     },
     /// Measure a profile on a folder of people; needs no daemon
     Eval(EvalArgs),
+    /// Fit this site's own thresholds to a folder of people; needs no daemon
+    Calibrate(CalibrateArgs),
     /// Draw the stages that a capture goes through; needs no daemon
     Inspect(InspectArgs),
     /// List or download the models of the full profile; needs no daemon

@@ -12,6 +12,7 @@ use super::args::{Global, duration};
 use crate::camera::{CameraConfig, SourceSpec};
 use crate::engine::EngineConfig;
 use crate::frame::read_text;
+use crate::matching::Fusion;
 use crate::pipeline::{OwnEmbedding, Profile};
 
 /// Above this a door is as good as open, and the likely cause is a percentage typed as a fraction.
@@ -63,7 +64,9 @@ impl ConfigArgs {
 pub struct Config {
     pub data_dir: Option<PathBuf>,
     pub models: Option<PathBuf>,
-    pub profile: Profile,
+    pub profile: Option<Profile>,
+    pub fusion: Fusion,
+    pub calibration: Option<PathBuf>,
     pub false_match_rate: f64,
     #[serde(rename = "drain_seconds", deserialize_with = "seconds")]
     pub drain: Duration,
@@ -77,7 +80,9 @@ impl Default for Config {
         Self {
             data_dir: None,
             models: None,
-            profile: engine.profile,
+            profile: None,
+            fusion: Fusion::default(),
+            calibration: None,
             false_match_rate: engine.false_match_rate,
             drain: Duration::from_secs(10),
             camera: CameraConfig::default(),
@@ -112,7 +117,11 @@ impl Config {
         config.camera.check()?;
 
         let own = config.embedding.iter_mut().map(|own| &mut own.file);
-        for path in own.chain(&mut config.data_dir).chain(&mut config.models) {
+        for path in own
+            .chain(&mut config.data_dir)
+            .chain(&mut config.models)
+            .chain(&mut config.calibration)
+        {
             anchor(path, folder)?;
         }
         if let SourceSpec::Replay(path) = &mut config.camera.source {
@@ -134,7 +143,6 @@ impl Config {
     /// The engine's share of the settings.
     pub fn engine(&self) -> EngineConfig {
         EngineConfig {
-            profile: self.profile,
             false_match_rate: self.false_match_rate,
             ..EngineConfig::default()
         }

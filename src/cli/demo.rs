@@ -12,8 +12,8 @@ use super::client::{Client, connect};
 use super::config::Config;
 use super::output::Output;
 use super::recognise::{self, Question};
-use super::serve::{Daemon, log_to_stderr};
-use super::{Exit, enroll, models, signals};
+use super::serve::{Daemon, log_to_stderr, pipeline};
+use super::{Exit, enroll, signals};
 use crate::api::proto::{Enrollee, Outcome};
 use crate::camera::{SourceSpec, Stage};
 
@@ -43,8 +43,8 @@ pub async fn run(global: &Global, args: DemoArgs) -> anyhow::Result<Exit> {
     };
     out.text("The people and the camera in this demo are simulated, and its store is temporary.")?;
     log_to_stderr(LevelFilter::ERROR);
-    let models = models::load(global, &config)?;
-    let daemon = Daemon::open(config, folder.path().to_owned(), models).await?;
+    let pipeline = pipeline(global, &config)?;
+    let daemon = Daemon::open(config, folder.path().to_owned(), pipeline).await?;
     let stage = daemon
         .camera()
         .stage()

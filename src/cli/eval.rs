@@ -6,13 +6,12 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::Serialize;
 
+use super::Exit;
 use super::args::Global;
-use super::config::ConfigFile;
 use super::output::{fields, progress_bar};
-use super::{Exit, models};
+use super::profile::{self, ProfileArgs};
 use crate::eval::{Dataset, Tally, evaluate};
-use crate::matching::{DEFAULT_FALSE_MATCH_RATE, Fusion};
-use crate::pipeline::{Pipeline, Profile, Recipe};
+use crate::matching::Fusion;
 
 #[derive(Args)]
 pub struct EvalArgs {
@@ -21,14 +20,11 @@ pub struct EvalArgs {
     /// How many of each person's captures to enrol; the rest are probes
     #[arg(long, value_name = "N", default_value = "1")]
     enroll: NonZero<usize>,
-    /// The profile to measure
-    #[arg(long, value_enum, default_value = "paper")]
-    profile: Profile,
-    /// How the channels are combined to rank
-    #[arg(long, value_enum, default_value = "sum")]
-    fusion: Fusion,
+    /// How the channels are combined to rank [default: sum]
+    #[arg(long, value_enum)]
+    fusion: Option<Fusion>,
     #[command(flatten)]
-    config: ConfigFile,
+    profile: ProfileArgs,
 }
 
 #[derive(Serialize)]
@@ -42,20 +38,19 @@ struct Line {
 
 pub fn run(global: &Global, args: EvalArgs) -> anyhow::Result<Exit> {
     let set = Dataset::open(&args.dir)?;
-    let recipe = Recipe {
-        fusion: args.fusion,
-        ..args.profile.recipe()
-    };
-    let _models = models::load(global, &args.config.load()?)?;
-    let pipeline = Pipeline::from_recipe(recipe)?;
+    let mut config = args.profile.load()?;
+    config.fusion = args.fusion.unwrap_or(config.fusion);
+    let pipeline = profile::calibrated(global, &config)?;
+    let recipe = pipeline.describer().recipe();
     let bar = progress_bar("evaluating", set.captures());
-    let counts = evaluate(
+    let trials = evaluate(
         &pipeline,
         &set,
         args.enroll.get(),
-        DEFAULT_FALSE_MATCH_RATE,
+        config.false_match_rate,
         &|| bar.inc(1),
     )?;
+    let counts = Tally::of(&trials);
     drop(bar);
 
     let share = |count: usize| count as f64 / counts.probes as f64;
@@ -68,22 +63,19 @@ pub fn run(global: &Global, args: EvalArgs) -> anyhow::Result<Exit> {
     };
     let lines = fields([
         ("recipe", recipe.name()),
-        (
-            "enrolled",
-            format!("{} of {} people", counts.enrolled, counts.people),
-        ),
         ("rank-1", of_probes(counts.first)),
         ("rank-5", of_probes(counts.top_five)),
         ("recognised", of_probes(counts.recognised)),
         ("named as another", of_probes(counts.misnamed)),
         ("named as a stranger", of_probes(counts.strangers_named)),
+        ("person not enrolled", of_probes(counts.not_enrolled)),
         ("no face found", of_probes(counts.no_face)),
         ("poor quality", of_probes(counts.poor_quality)),
-        ("called a spoof", of_probes(counts.spoof)),
+        ("called a spoof", of_probes(counts.spoof + counts.vetoed)),
     ]);
     let line = Line {
         recipe: recipe.name(),
-        profile: args.profile.name(),
+        profile: recipe.profile.name(),
         rank1: share(counts.first),
         rank5: share(counts.top_five),
         counts,

@@ -9,14 +9,13 @@ use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
+use super::Exit;
 use super::args::Global;
-use super::config::ConfigFile;
 use super::output::fields;
-use super::{Exit, models};
+use super::profile::{self, ProfileArgs};
 use crate::eval::draw_stages;
 use crate::face::Refusal;
 use crate::frame::read_capture;
-use crate::pipeline::{Pipeline, Profile};
 
 #[derive(Args)]
 pub struct InspectArgs {
@@ -25,17 +24,13 @@ pub struct InspectArgs {
     /// The PNG file to write, which must not exist yet [default: NAME.stages.png, here]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The profile whose stages to draw
-    #[arg(long, value_enum, default_value = "paper")]
-    profile: Profile,
     #[command(flatten)]
-    config: ConfigFile,
+    profile: ProfileArgs,
 }
 
 pub fn run(global: &Global, args: InspectArgs) -> anyhow::Result<Exit> {
     let frame = read_capture(&args.capture)?;
-    let _models = models::load(global, &args.config.load()?)?;
-    let pipeline = Pipeline::new(args.profile)?;
+    let pipeline = profile::shipped(global, &args.profile.load()?)?;
     let seen = pipeline.describer().inspect(&frame)?;
     let verdict = seen
         .refusal
@@ -48,8 +43,7 @@ pub fn run(global: &Global, args: InspectArgs) -> anyhow::Result<Exit> {
             .output
             .unwrap_or_else(|| name.file_name().unwrap_or_default().into());
         let mut png = Cursor::new(Vec::new());
-        draw_stages(face, pipeline.describer().recipe())?
-            .write_to(&mut png, image::ImageFormat::Png)?;
+        draw_stages(face, pipeline.describer())?.write_to(&mut png, image::ImageFormat::Png)?;
         let file = File::options()
             .write(true)
             .create_new(true)

@@ -1,6 +1,7 @@
 //! The command line. Every command that touches people does so through the daemon's gRPC service.
 
 mod args;
+mod calibrate;
 mod client;
 mod config;
 mod demo;
@@ -12,6 +13,7 @@ mod inspect;
 mod models;
 mod output;
 mod people;
+mod profile;
 mod recognise;
 mod record;
 mod serve;
@@ -71,6 +73,7 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Serve(args) => host(serve::run(global, args)),
         Command::Record(args) => call(record::run(global, args)),
         Command::Eval(args) => eval::run(global, args),
+        Command::Calibrate(args) => calibrate::run(global, args),
         Command::Inspect(args) => inspect::run(global, args),
         Command::Models(args) => models::run(global, args),
         Command::Status => call(status::run(global)),

@@ -13,11 +13,11 @@ use tracing_subscriber::prelude::*;
 
 use super::args::Global;
 use super::config::{Config, ConfigArgs};
-use super::{Exit, models, signals};
+use super::{Exit, profile, signals};
 use crate::api::{self, Socket};
 use crate::camera::{Camera, SourceSpec};
 use crate::engine::Engine;
-use crate::pipeline::{Models, Pipeline, Profile};
+use crate::pipeline::{Pipeline, Profile};
 
 /// How long a camera gets to close before the process ends without it.
 pub const CAMERA_PATIENCE: Duration = Duration::from_secs(2);
@@ -26,7 +26,7 @@ pub const CAMERA_PATIENCE: Duration = Duration::from_secs(2);
 pub struct ServeArgs {
     #[command(flatten)]
     config: ConfigArgs,
-    /// How faces are recognised [default: paper]
+    /// How faces are recognised [default: full if its models are installed, else classic]
     #[arg(long)]
     profile: Option<Profile>,
     /// off, error, warn, info, debug or trace
@@ -42,14 +42,14 @@ pub struct ServeArgs {
 pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
     let mut signal = signals::termination()?;
     let mut config = args.config.load()?;
-    config.profile = args.profile.unwrap_or(config.profile);
+    config.profile = args.profile.or(config.profile);
     let data_dir = config.data_dir(global)?;
-    let models = models::load(global, &config)?;
+    let pipeline = pipeline(global, &config)?;
     log_to_stderr(args.log_level);
 
     // Opening a large store can take a while, and is as safe to abandon as it is to kill.
     let daemon = tokio::select! {
-        daemon = Daemon::open(config, data_dir, models) => daemon?,
+        daemon = Daemon::open(config, data_dir, pipeline) => daemon?,
         () = &mut signal => return Ok(Exit::Success),
     };
     let signalled = async {
@@ -58,6 +58,15 @@ pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
     };
     daemon.serve_until(signalled).await?;
     Ok(Exit::Success)
+}
+
+/// The pipeline with the thresholds that suit the people before the camera.
+pub fn pipeline(global: &Global, config: &Config) -> anyhow::Result<Pipeline> {
+    if config.camera.source == SourceSpec::Simulated && config.calibration.is_none() {
+        Ok(profile::shipped(global, config)?.for_simulator())
+    } else {
+        profile::calibrated(global, config)
+    }
 }
 
 /// Libraries are held to warnings, as their detailed messages can quote a call, names and all.
@@ -89,14 +98,10 @@ impl Daemon {
     pub async fn open(
         config: Config,
         data_dir: PathBuf,
-        _models: Option<Models>,
+        pipeline: Pipeline,
     ) -> anyhow::Result<Self> {
         let (camera, settings) = (config.camera.clone(), config.engine());
         let open = move || {
-            let mut pipeline = Pipeline::new(settings.profile)?;
-            if camera.source == SourceSpec::Simulated {
-                pipeline = pipeline.for_simulator();
-            }
             let camera = Camera::start_held(camera)?;
             anyhow::Ok(Engine::open(&data_dir, pipeline, camera, settings)?)
         };
@@ -127,7 +132,7 @@ impl Daemon {
         let camera = engine.camera();
         info!(
             version = env!("CARGO_PKG_VERSION"),
-            profile = config.profile.name(),
+            profile = engine.profile().name(),
             camera = config.camera.source.kind().as_str(),
             socket = ?socket.path(),
             "ready"

@@ -47,8 +47,6 @@ use trainer::Trainer;
 /// The engine's settings.
 #[derive(Debug, Clone, Copy)]
 pub struct EngineConfig {
-    /// The profile that the pipeline was made with, for status to report.
-    pub profile: Profile,
     /// The share of strangers' attempts that may end in a match.
     pub false_match_rate: f64,
     /// How long a live identification or verification with no deadline may take.
@@ -60,7 +58,6 @@ pub struct EngineConfig {
 impl Default for EngineConfig {
     fn default() -> Self {
         Self {
-            profile: Profile::Paper,
             false_match_rate: crate::matching::DEFAULT_FALSE_MATCH_RATE,
             live_timeout: Duration::from_secs(5),
             enrol_timeout: Duration::from_secs(30),
@@ -133,6 +130,11 @@ impl Engine {
         self.0.feed.camera()
     }
 
+    /// The recognition profile.
+    pub fn profile(&self) -> Profile {
+        self.0.pipeline.profile()
+    }
+
     /// The data directory, which this engine holds locked.
     pub fn data_dir(&self) -> &Path {
         &self.0.data_dir
@@ -143,7 +145,7 @@ impl Engine {
         self.blocking(|core| {
             let roster = core.roster.read();
             Ok(Status {
-                profile: core.config.profile,
+                profile: core.pipeline.profile(),
                 people: roster.len(),
                 galleries: roster.gallery_count(),
                 camera: core.feed.camera().status(),

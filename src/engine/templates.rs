@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::roster::Roster;
 use super::{EngineError, work};
-use crate::face::FaceCrop;
+use crate::face::Crop;
 use crate::features::Template;
 use crate::pipeline::Pipeline;
 use crate::store::{Change, Person, PersonId, SampleId, Store, StoreError};
@@ -67,7 +67,7 @@ fn load_person(store: &Store, pipeline: &Pipeline, person: &Person) -> Result<Lo
         }
     }
     let derive = |sample| {
-        let crop = FaceCrop::from_bytes(&store.crop(person.id, sample)?)
+        let crop = Crop::from_bytes(&store.crop(person.id, sample)?)
             .map_err(|_| StoreError::Damaged(format!("a crop of {:?} is unreadable", person.id)))?;
         // One crop that this pipeline cannot describe must not lock everyone else out.
         let templates = work::guarded(|| Ok(pipeline.enrolment_templates(&crop)?)).inspect_err(

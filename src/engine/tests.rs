@@ -20,7 +20,7 @@ fn a_search_does_not_wait_for_a_writer_at_the_disk() {
         source: SourceSpec::None,
         ..CameraConfig::default()
     });
-    let pipeline = Pipeline::new(Profile::Paper).unwrap();
+    let pipeline = Pipeline::new(Profile::Paper, None).unwrap();
     let engine = Engine::open(dir.path(), pipeline, camera.unwrap(), Default::default()).unwrap();
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let ada = Enrollee {

@@ -1,47 +1,56 @@
 //! Fitting what a recipe learns from many people.
 
-use ndarray::{Array1, ArrayView1};
+use std::path::Path;
 
+use rayon::prelude::*;
+
+use super::adm_weights::adm_weights;
+use super::calibrate::adapted;
+use super::corpus::{Pairs, People, describe, describe_photos, templates, usable};
 use super::{Dataset, EvalError};
 use crate::face::{FaceMaps, Patch, average_face, find_heads};
-use crate::features::{ATTRIBUTES, Template};
-use crate::matching::{Calibration, Comparer, Context, Pair};
-use crate::pipeline::{Describer, Description, Encoder, Fitted};
+use crate::features::{Channel, Descriptor, Projection, Samples, surface};
+use crate::matching::{Calibration, Calibrations, Comparer};
+use crate::pipeline::{Describer, Description, Encoder, Fitted, Recipe, View};
 
-/// The most captures of one person that are fitted to, so that nobody outweighs the rest.
-const MOST_CAPTURES: usize = 18;
+/// People are dealt into this many groups, two of which are held out at a time.
+const GROUPS: usize = 8;
 
-/// The result of `work` on an even spread of each person's captures, where it has one.
-fn spread<T: Send>(
-    set: &Dataset,
-    work: impl Fn(&crate::frame::Frame) -> Result<Option<T>, EvalError> + Sync,
-) -> Result<Vec<Vec<T>>, EvalError> {
-    let mut thinned = set.clone();
-    for person in &mut thinned.people {
-        let count = person.captures.len();
-        if count > MOST_CAPTURES {
-            // The offset grows, so that a repeating series of poses is not sampled in step.
-            let pick = |i: usize| i * count / MOST_CAPTURES + i % (count / MOST_CAPTURES);
-            person.captures = (0..MOST_CAPTURES)
-                .map(|i| person.captures[pick(i)].clone())
-                .collect();
-        }
+/// What a recipe is fitted to. People are compared only within a set, as one may be in two.
+pub struct Material {
+    /// Sets of real captures.
+    pub captures: Vec<Dataset>,
+    /// Sets of real people without depth.
+    pub photos: Vec<Dataset>,
+    /// Simulated people, who get thresholds of their own.
+    pub simulated: Dataset,
+}
+
+impl Material {
+    /// The sets that the shipped numbers are fitted to, from the folder that holds them.
+    pub fn shipped(data: &Path) -> Result<Self, EvalError> {
+        // These show someone other than the rest of their folder (model-labelled).
+        let open = |name| {
+            Ok::<_, EvalError>(Dataset::open(&data.join(name))?.without(&["k050/00.png", "p008"]))
+        };
+        Ok(Self {
+            captures: vec![open("kiosk")?, open("poses")?, open("infrared")?],
+            photos: vec![open("photos")?],
+            // Far from the seeds that the demo and the tests use.
+            simulated: Dataset::simulated(10_000..10_300),
+        })
     }
-    let people = thinned.map(|_, frame| work(frame))?;
-    Ok(people
-        .into_iter()
-        .map(|captures| captures.into_iter().flatten().collect())
-        .collect())
 }
 
 /// The mean face of everyone in `sets`, whose first captures must be frontal.
 pub fn fit_mean_face(sets: &[Dataset]) -> Result<FaceMaps, EvalError> {
     let mut people = Vec::new();
     for set in sets {
-        people.extend(spread(set, |frame| {
-            let head = find_heads(frame)
+        people.extend(usable(set, |origin| {
+            let frame = origin.frame()?;
+            let head = find_heads(&frame)
                 .first()
-                .map(|&head| Patch::new(frame, head));
+                .map(|&head| Patch::new(&frame, head));
             Ok(head.transpose()?.flatten())
         })?);
     }
@@ -52,128 +61,128 @@ pub fn fit_mean_face(sets: &[Dataset]) -> Result<FaceMaps, EvalError> {
     )?)
 }
 
-/// Fits a recipe. People are compared only within a set, as one person may be in two of them.
-/// The `simulated` people shape nothing but their own thresholds.
-pub fn fit_recipe(
-    describer: &Describer,
-    sets: &[Dataset],
-    simulated: &Dataset,
-) -> Result<Fitted, EvalError> {
-    let describe = |set| {
-        spread(set, |frame| {
-            let seen = describer.inspect(frame)?;
-            let face = seen.face.filter(|_| seen.refusal.is_none());
-            Ok(face.map(|face| describer.describe(&face)).transpose()?)
-        })
-    };
-    let described: Vec<Vec<Vec<Description>>> =
-        sets.iter().map(describe).collect::<Result<_, _>>()?;
-    let encoder = Encoder {
-        rise_mean: mean(
-            described
-                .iter()
-                .flatten()
-                .flatten()
-                .map(|face| &face.rise[..]),
-        ),
-    };
-    let encode = |faces: &Vec<Description>| faces.iter().map(|face| encoder.encode(face)).collect();
-    let sets: Vec<Vec<Vec<Template>>> = described
+/// Fits a recipe.
+///
+/// A projection flatters the people that it was fitted to, so the calibration is fitted to
+/// scores from projections that saw neither person of the pair.
+pub fn fit_recipe(describer: &Describer, material: &Material) -> Result<Fitted, EvalError> {
+    let recipe = describer.recipe();
+    let captures: Vec<People> = material
+        .captures
         .iter()
-        .map(|people| people.iter().map(encode).collect())
-        .collect();
+        .map(|set| describe(describer, set, &|| ()))
+        .collect::<Result<_, _>>()?;
+    let photos: Vec<People> = material
+        .captures
+        .iter()
+        .chain(&material.photos)
+        .map(|set| describe_photos(describer, set))
+        .collect::<Result<_, _>>()?;
+    let simulated = describe(describer, &material.simulated, &|| ())?;
+    let distinct: Vec<&People> = captures.iter().chain(&photos[captures.len()..]).collect();
+    let encoder_of =
+        |keep: &(dyn Fn(usize) -> bool + Sync)| fit_encoder(recipe, &distinct, &simulated, keep);
+    let encoder = encoder_of(&|_| true);
 
-    let (genuine, strangers): (Vec<_>, Vec<_>) = sets
-        .iter()
-        .flat_map(|people| pairs(people))
-        .partition(|pair| pair.0);
-    let differences = |pairs: &[(bool, &Template, &Template)]| {
-        pairs
-            .iter()
-            .map(|(_, a, b)| a.adm.squared_differences(&b.adm))
-            .collect::<Vec<_>>()
-    };
+    let mut differences = Pairs::default();
+    for people in &captures {
+        differences.add(&templates(people, &encoder, |_| true), |(_, a), (_, b)| {
+            Some(a.adm?.squared_differences(&b.adm?))
+        });
+    }
     let comparer = Comparer {
-        adm_weights: adm_weights(&differences(&genuine), &differences(&strangers)),
+        adm_weights: adm_weights(&differences.genuine, &differences.strangers),
     };
-    let compare = |(_, a, b): &(bool, &Template, &Template)| Pair {
-        context: Context::new(&a.conditions, &b.conditions),
-        raw: comparer.compare(a, b, &b.adm),
+
+    let (mut with_depth, mut without) = (Pairs::default(), Pairs::default());
+    for (first, second) in (0..GROUPS)
+        .flat_map(|first| (0..GROUPS).map(move |second| (first, second)))
+        .filter(|(first, second)| first < second)
+    {
+        let held_out = |person: usize| [first, second].contains(&(person % GROUPS));
+        let encoder = encoder_of(&|person| !held_out(person));
+        // A group is held out several times, and its own pairs count when it is with the next.
+        let counts = |a: usize, b: usize| a % GROUPS != b % GROUPS || held_out(a + 1);
+        for (sets, pairs) in [(&captures, &mut with_depth), (&photos, &mut without)] {
+            for people in sets {
+                pairs.add(&templates(people, &encoder, held_out), |(i, a), (j, b)| {
+                    counts(*i, *j).then(|| comparer.compare(a, b, b.adm.as_ref()))
+                });
+            }
+        }
+    }
+    let calibration =
+        |pairs: Pairs| Calibration::fit(&pairs.genuine, &pairs.strangers, recipe.weights);
+    let calibrations = Calibrations {
+        depth: calibration(with_depth),
+        photo: describer.takes_photos().then(|| calibration(without)),
     };
-    let calibration = Calibration::fit(
-        &strangers.iter().map(compare).collect::<Vec<_>>(),
-        describer.recipe().weights,
-    );
-    let made_up: Vec<Vec<Template>> = describe(simulated)?.iter().map(encode).collect();
-    let made_up: Vec<Pair> = pairs(&made_up)
-        .iter()
-        .filter(|pair| !pair.0)
-        .map(compare)
-        .collect();
-    Ok(Fitted {
-        simulated: calibration.clone().with_strangers(&made_up),
+    let mut fitted = Fitted {
         encoder,
         comparer,
-        calibration,
-    })
-}
-
-/// Every two captures, and whether they are of one person.
-fn pairs<T>(people: &[Vec<T>]) -> Vec<(bool, &T, &T)> {
-    let all: Vec<(usize, &T)> = people
-        .iter()
-        .enumerate()
-        .flat_map(|(person, captures)| captures.iter().map(move |capture| (person, capture)))
-        .collect();
-    let earlier = |(i, &(person, a)): (usize, &(usize, _))| {
-        all[..i]
-            .iter()
-            .map(move |&(other, b)| (person == other, a, b))
-            .collect::<Vec<_>>()
+        simulated: calibrations.clone(),
+        calibrations,
     };
-    all.iter().enumerate().flat_map(earlier).collect()
+    fitted.simulated = adapted(
+        &fitted,
+        &simulated,
+        &describe_photos(describer, &material.simulated)?,
+    );
+    Ok(fitted)
 }
 
-fn mean<'a>(vectors: impl Iterator<Item = &'a [f32]>) -> Vec<f32> {
-    let counted = vectors.map(|vector| (ArrayView1::from(vector).to_owned(), 1.0));
-    let total = counted
-        .reduce(|(sum, count): (Array1<f32>, f32), (vector, one)| (sum + vector, count + one));
-    total.map_or_else(Vec::new, |(sum, count)| (sum / count).to_vec())
-}
-
-/// The paper's grid search for ADM's weights, one weight at a time, starting from how steady each
-/// attribute is within a person. It widens the gap between one person's distances and strangers'.
-fn adm_weights(
-    genuine: &[[f32; ATTRIBUTES]],
-    strangers: &[[f32; ATTRIBUTES]],
-) -> [f32; ATTRIBUTES] {
-    let steadiness = mean(genuine.iter().map(|squares| &squares[..]));
-    let mut weights: [f32; ATTRIBUTES] = std::array::from_fn(|i| {
-        steadiness
-            .get(i)
-            .map_or(1.0, |variance| 1.0 / variance.max(0.1))
-    });
-    let separation = |weights: &[f32; ATTRIBUTES]| {
-        let distances = |pairs: &[[f32; ATTRIBUTES]]| {
-            Array1::from_iter(pairs.iter().map(|squares| {
-                ArrayView1::from(squares)
-                    .dot(&ArrayView1::from(weights))
-                    .cbrt()
-            }))
+/// The projections of the people whose number satisfies `keep`.
+fn fit_encoder(
+    recipe: &Recipe,
+    sets: &[&People],
+    simulated: &People,
+    keep: &(dyn Fn(usize) -> bool + Sync),
+) -> Encoder {
+    let projection = |channel: Channel| {
+        let of = |faces: &[Description]| -> Vec<Descriptor> {
+            faces
+                .iter()
+                .filter_map(|face| face.vectors[channel as usize].clone())
+                .collect()
         };
-        let (near, far) = (distances(genuine), distances(strangers));
-        (far.mean().unwrap_or(0.0) - near.mean().unwrap_or(0.0)) / far.std(0.0)
+        let of_set = |people: &&People| {
+            let mut kept: Vec<_> = people
+                .iter()
+                .enumerate()
+                .filter(|(person, _)| keep(*person))
+                .map(|(_, faces)| of(faces))
+                .collect();
+            if matches!(channel, Channel::Texture | Channel::Shape) {
+                // A mirror image is as good as another person, and doubles the material.
+                let mirrored: Vec<_> = kept
+                    .iter()
+                    .map(|faces| faces.iter().map(surface::mirrored).collect())
+                    .collect();
+                kept.extend(mirrored);
+            }
+            kept
+        };
+        let owned: Vec<_> = sets.iter().map(of_set).collect();
+        let sets: Vec<Vec<Samples>> = owned
+            .iter()
+            .map(|people| people.iter().map(|faces| faces.iter().collect()).collect())
+            .collect();
+        let axes = match channel {
+            // The paper has no projection.
+            Channel::Rise if recipe.view != View::Frontal => 0,
+            Channel::Rise => 32,
+            Channel::Embedding => 20,
+            _ => 64,
+        };
+        Projection::fit(
+            &sets,
+            &of(&simulated.concat()).iter().collect::<Vec<_>>(),
+            axes,
+        )
     };
-    for attribute in 0..ATTRIBUTES {
-        let trials = [1.0, 0.25, 0.5, 2.0, 4.0].map(|factor| {
-            let mut trial = weights;
-            trial[attribute] *= factor;
-            (separation(&trial), trial)
-        });
-        weights = trials
-            .into_iter()
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map_or(weights, |best| best.1);
-    }
-    weights
+    let mut projections: Vec<_> = Channel::ALL[..crate::features::VECTORS]
+        .par_iter()
+        .map(|&channel| projection(channel))
+        .collect();
+    Encoder(std::array::from_fn(|c| std::mem::take(&mut projections[c])))
 }

@@ -1,14 +1,22 @@
 //! Experiments on folders of people, through the pipeline that the daemon runs.
 
+mod adm_weights;
+mod calibrate;
+mod corpus;
 mod dataset;
 mod fit;
+mod folds;
 mod protocol;
 mod stages;
+mod worn;
 
-pub use dataset::{Dataset, Subject};
-pub use fit::{fit_mean_face, fit_recipe};
-pub use protocol::{Tally, evaluate};
+pub use calibrate::calibrate;
+pub use dataset::{Dataset, Origin, Subject};
+pub use fit::{Material, fit_mean_face, fit_recipe};
+pub use folds::{CrossValidated, Fold, split};
+pub use protocol::{Tally, Trial, evaluate};
 pub use stages::draw_stages;
+pub use worn::{Picture, Worn, wear_pictures};
 
 /// Why an experiment could not be run.
 #[derive(Debug, thiserror::Error)]
@@ -25,4 +33,7 @@ pub enum EvalError {
     /// Every capture would be enrolled.
     #[error("nobody has more than {0} capture(s), so none is left to probe; lower --enroll")]
     NoProbes(usize),
+    /// There are too few strangers to learn from.
+    #[error("only {0} people have a usable capture, and a calibration needs {least}; `depthgate inspect` says why a capture is refused", least = calibrate::FEWEST_PEOPLE)]
+    TooFewPeople(usize),
 }

@@ -4,10 +4,10 @@ use image::{Rgb, RgbImage, imageops};
 use ndarray::Array2;
 
 use super::EvalError;
-use crate::face::{BoxedFace, Face, Jitter, Keypoints, Pose};
+use crate::face::{Face, Jitter, Keypoints, Pose};
 use crate::features::{RiseConfig, RiseMaps};
 use crate::frame::Colour;
-use crate::pipeline::Recipe;
+use crate::pipeline::Describer;
 
 const TILE: u32 = 240;
 const GAP: u32 = 8;
@@ -15,9 +15,9 @@ const COLUMNS: u32 = 4;
 const CAPTION: u32 = 24;
 
 /// Draws the stages of a face, each under its caption.
-pub fn draw_stages(face: &Face, recipe: &Recipe) -> Result<RgbImage, EvalError> {
-    let boxed = BoxedFace::new(face, Jitter::default(), recipe.fill);
-    let maps = RiseMaps::new(&boxed.colour, &boxed.filled, &RiseConfig::default());
+pub fn draw_stages(face: &Face, describer: &Describer) -> Result<RgbImage, EvalError> {
+    let view = describer.view(face, Jitter::default());
+    let maps = RiseMaps::new(&view.colour, &view.filled, &RiseConfig::default());
     let nose = face.fit.pose.origin.z - 40.0;
     let depth = |mm: &Array2<f32>| {
         mm.mapv(|mm| {
@@ -33,12 +33,12 @@ pub fn draw_stages(face: &Face, recipe: &Recipe) -> Result<RgbImage, EvalError> 
     let relative = |map: &Array2<f32>| (map / brightest(map)).mapv(shade);
     let frontal = face.frontal.completed();
     let tiles = [
-        ("crop", tile(&boxed.colour)),
+        ("crop", tile(&view.colour)),
         (
             "raw depth, holes red",
-            tile(&depth(&boxed.raw.0.mapv(f32::from))),
+            tile(&depth(&view.raw.0.mapv(f32::from))),
         ),
-        ("filled depth", tile(&depth(&boxed.filled.0))),
+        ("filled depth", tile(&depth(&view.filled.0))),
         ("saliency", tile(&relative(&maps.saliency))),
         ("grey entropy, 1/2", tile(&entropy(&maps.grey_entropy[0]))),
         ("grey entropy, 3/4", tile(&entropy(&maps.grey_entropy[1]))),

@@ -1,7 +1,6 @@
 //! Finding a face in a frame and judging it. Nothing here knows about people.
 
 mod average;
-mod boxed;
 mod chip;
 mod crop;
 mod detector;
@@ -21,13 +20,13 @@ mod refusal;
 mod register;
 mod search;
 mod track;
+mod view;
 mod viola_jones;
 mod yunet;
 
 use nalgebra::Point2;
 
 pub use average::average_face;
-pub use boxed::{BoxedFace, Jitter};
 pub use chip::{Similarity, chip};
 pub use crop::{Crop, FaceCrop};
 pub use detector::Detector;
@@ -45,6 +44,7 @@ pub use quality::check_quality;
 pub use refusal::{Liveness, Refusal, RefusalKind};
 pub use register::{Fit, register};
 pub use track::{TrackId, Tracker};
+pub use view::{Jitter, RiseInput};
 pub use viola_jones::ViolaJones;
 pub use yunet::YuNet;
 

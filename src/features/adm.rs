@@ -45,12 +45,11 @@ impl Adm {
         Self(ends.map(|(from, to)| distance(&from, &to)))
     }
 
-    /// The mean of one person's samples.
-    pub fn mean<'a>(samples: impl ExactSizeIterator<Item = &'a Self>) -> Self {
-        let count = samples.len() as f32;
-        Self(samples.fold([0.0; ATTRIBUTES], |sums, sample| {
-            std::array::from_fn(|i| sums[i] + sample.0[i] / count)
-        }))
+    /// The mean of one person's samples, if there are any.
+    pub fn mean(samples: &[Self]) -> Option<Self> {
+        let mean =
+            |i: usize| samples.iter().map(|sample| sample.0[i]).sum::<f32>() / samples.len() as f32;
+        (!samples.is_empty()).then(|| Self(std::array::from_fn(mean)))
     }
 
     /// Each attribute's squared difference.

@@ -32,6 +32,15 @@ impl Direction {
         dot(&self.components, &other.components) as f32 * self.scale * other.scale
     }
 
+    /// Adds `length` of it to `vector`.
+    pub fn add_to(&self, vector: &mut [f32], length: f32) {
+        let step = length * self.scale;
+        vector
+            .iter_mut()
+            .zip(&self.components)
+            .for_each(|(value, &component)| *value += step * f32::from(component));
+    }
+
     /// The unit vector.
     pub fn to_vec(&self) -> Vec<f32> {
         self.components

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 
 use super::Forest;
-use crate::features::{Direction, Template};
+use crate::features::{Channel, Direction, Template};
 
 /// A forest is trained for at most this many people; a larger gallery is ranked by distance.
 pub const MOST_CLASSES: usize = 300;
@@ -30,7 +30,7 @@ impl<K: Copy + Ord> Training<K> {
             let variants = samples.iter().flat_map(|sample| &sample.variants);
             samples
                 .iter()
-                .map(|sample| &sample.rise)
+                .filter_map(|sample| sample.vector(Channel::Rise))
                 .chain(variants)
                 .take(MOST_ROWS)
                 .cloned()
@@ -74,7 +74,7 @@ impl<K: Copy + Ord> Trained<K> {
     ) -> Vec<f32> {
         let ballots: Vec<_> = probes
             .iter()
-            .map(|probe| self.forest.votes(&probe.rise.to_vec()))
+            .filter_map(|probe| Some(self.forest.votes(&probe.vector(Channel::Rise)?.to_vec())))
             .collect();
         // The square root gives small and large shares of the vote the same noise.
         let share = |key| {

@@ -3,6 +3,9 @@
 /// The winner must be this far ahead of the runner-up, in standard deviations.
 const MARGIN: f32 = 0.5;
 
+/// A shape that falls short by more than this is called a forgery; by less, it is only no match.
+const CLEAR_MISMATCH: f32 = -1.0;
+
 /// The share of strangers' attempts that may end in a match, unless configured otherwise.
 pub const DEFAULT_FALSE_MATCH_RATE: f64 = 0.001;
 
@@ -56,28 +59,94 @@ pub struct Decision<K> {
     pub candidates: Vec<Candidate<K>>,
 }
 
-/// Decides on calibrated scores: that of the person ranked `first`, and the best of the others.
-pub(super) fn decide<K>(first: (K, f32), rival: f32, threshold: f32) -> Verdict<K> {
-    let (key, score) = first;
-    if score >= threshold && score >= rival + MARGIN {
-        Verdict::Match(key)
-    } else if score.max(rival) >= threshold {
+/// How the person ranked first stands.
+pub(super) struct Standing<K> {
+    pub key: K,
+    pub score: f32,
+    /// The best score of anyone else.
+    pub rival: f32,
+    /// What the cohort adds to the threshold.
+    pub allowance: f32,
+    /// Negative when the depth is too unlike theirs.
+    pub shape_margin: f32,
+}
+
+pub(super) fn decide<K: Copy>(first: &Standing<K>, threshold: f32) -> Verdict<K> {
+    let clear = first.score >= first.rival + MARGIN;
+    if first.score >= threshold + first.allowance && clear {
+        match first.shape_margin {
+            0.0.. => Verdict::Match(first.key),
+            ..CLEAR_MISMATCH => Verdict::ShapeMismatch,
+            _ => Verdict::Unknown,
+        }
+    } else if !clear && first.score.max(first.rival) >= threshold + first.allowance.min(1.0) {
         Verdict::Ambiguous
     } else {
         Verdict::Unknown
     }
 }
 
+/// How many other people a probe's scores are checked against.
+pub(super) const COHORT: usize = 63;
+
+/// What to add to the threshold, given the probe's scores against people that it is not.
+///
+/// A sensor, a light or a population that the calibration has not seen makes everyone look alike,
+/// and the cohort shows by how much. Where there are too few people to show it, some is assumed.
+pub(super) fn cohort_allowance(cohort: Vec<f32>) -> f32 {
+    let unchecked = 1.0 - cohort.len().min(6) as f32 / 6.0;
+    // Scores that rise spread out as well.
+    (1.3 * typical(cohort)).max(unchecked)
+}
+
+/// How far above 0 the median of standard scores is, beyond what chance would explain.
+pub(super) fn typical(mut scores: Vec<f32>) -> f32 {
+    let Some(middle) = scores.len().checked_sub(1).map(|last| last / 2) else {
+        return 0.0;
+    };
+    let chance = 1.25 / (scores.len() as f32).sqrt();
+    (*scores.select_nth_unstable_by(middle, f32::total_cmp).1 - chance).max(0.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn verdict(score: f32, rival: f32, allowance: f32, shape_margin: f32) -> Verdict<u8> {
+        decide(
+            &Standing {
+                key: 1,
+                score,
+                rival,
+                allowance,
+                shape_margin,
+            },
+            4.0,
+        )
+    }
+
     #[test]
-    fn a_match_needs_the_threshold_and_the_margin() {
-        assert_eq!(decide((1, 5.0), 3.0, 4.0), Verdict::Match(1));
-        assert_eq!(decide((1, 3.9), 0.0, 4.0), Verdict::Unknown);
-        assert_eq!(decide((1, 5.0), 4.8, 4.0), Verdict::Ambiguous);
-        assert_eq!(decide((1, 2.0), 6.0, 4.0), Verdict::Ambiguous);
-        assert_eq!(decide((1, f32::NAN), 0.0, 4.0), Verdict::Unknown);
+    fn a_match_needs_the_threshold_the_margin_and_the_shape() {
+        assert_eq!(verdict(5.0, 3.0, 0.0, 1.0), Verdict::Match(1));
+        assert_eq!(verdict(3.9, 0.0, 0.0, 1.0), Verdict::Unknown);
+        assert_eq!(verdict(5.0, 3.0, 1.5, 1.0), Verdict::Unknown);
+        assert_eq!(verdict(5.0, 4.8, 0.0, 1.0), Verdict::Ambiguous);
+        assert_eq!(verdict(2.0, 6.0, 0.0, 1.0), Verdict::Ambiguous);
+        assert_eq!(verdict(9.0, 0.0, 0.0, -0.1), Verdict::Unknown);
+        assert_eq!(verdict(9.0, 0.0, 0.0, -2.0), Verdict::ShapeMismatch);
+    }
+
+    #[test]
+    fn a_score_that_is_no_number_never_matches() {
+        assert_eq!(verdict(f32::NAN, 0.0, 0.0, 1.0), Verdict::Unknown);
+        assert_eq!(verdict(9.0, 0.0, 0.0, f32::NAN), Verdict::Unknown);
+    }
+
+    #[test]
+    fn the_cohort_only_ever_raises_the_threshold() {
+        assert_eq!(cohort_allowance(vec![-2.0; 30]), 0.0);
+        assert_eq!(cohort_allowance(vec![0.1; 30]), 0.0);
+        assert!(cohort_allowance(vec![3.0; 30]) > 3.0);
+        assert_eq!(cohort_allowance(Vec::new()), 1.0);
     }
 }

@@ -3,66 +3,31 @@
 use std::collections::BTreeMap;
 
 use super::classifier::MOST_CLASSES;
-use super::decision::decide;
+use super::decision::{COHORT, Standing, cohort_allowance, decide, typical};
 use super::{
-    CHANNELS, Calibration, Candidate, Channel, Comparer, Context, Decision, Fusion, Pair, Scores,
-    Search, Trained, Training, Verdict,
+    Candidate, Context, Decision, Fusion, Matcher, Scores, Search, Trained, Training, Verdict,
+    threshold,
 };
-use crate::features::{Adm, Template};
+use crate::features::{Adm, Channel, Template};
 
 /// A forest's votes say nothing among fewer people than this.
 const FEWEST_CLASSES: usize = 5;
 
-/// How templates are scored and where the threshold lies.
-#[derive(Debug, Clone)]
-pub struct Matcher {
-    /// Gives the raw similarities.
-    pub comparer: Comparer,
-    /// Turns them into the score that decides.
-    pub calibration: Calibration,
-    /// Combines the channels to rank.
-    pub fusion: Fusion,
-    /// Whether a random forest ranks RISE.
-    pub forest: bool,
-}
-
-/// What two captures say about being of one person.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kinship {
-    /// One stranger in a hundred at most is this alike.
-    Same,
-    /// Captures like these do not tell.
-    Unsure,
-    /// One person's captures, seen like these, are hardly ever this unlike.
-    Different,
-}
-
-impl Matcher {
-    /// Whether two captures are of one person.
-    pub fn kinship(&self, a: &Template, b: &Template) -> Kinship {
-        let pair = Pair {
-            context: Context::new(&a.conditions, &b.conditions),
-            raw: self.comparer.compare(a, b, &b.adm),
-        };
-        let score = self.calibration.score(&pair).0;
-        match self.calibration.threshold(0.01) {
-            Some(threshold) if score >= threshold => Kinship::Same,
-            _ => Kinship::Unsure,
-        }
-    }
-}
-
 struct Person {
     samples: Vec<Template>,
-    adm: Adm,
+    adm: Option<Adm>,
 }
 
-/// A person's calibrated score against a probe, and each channel's.
-#[derive(Clone, Copy)]
-struct Scored<K> {
-    key: K,
+/// One person against the probes.
+#[derive(Clone, Copy, Default)]
+struct Scored {
+    /// These three are of the closest sample.
     fused: f32,
     channels: Scores,
+    shape_margin: f32,
+    /// These two are means over the samples, and so about 0 for a stranger.
+    excess: f32,
+    shape_excess: f32,
 }
 
 /// Everyone's templates, under keys of the caller's choosing.
@@ -89,7 +54,12 @@ impl<K: Copy + Ord> Index<K> {
     pub fn insert(&mut self, key: K, samples: Vec<Template>) {
         self.remove(key);
         if !samples.is_empty() {
-            let adm = Adm::mean(samples.iter().map(|sample| &sample.adm));
+            let adm = Adm::mean(
+                &samples
+                    .iter()
+                    .filter_map(|sample| sample.adm)
+                    .collect::<Vec<_>>(),
+            );
             self.people.insert(key, Person { samples, adm });
         }
     }
@@ -99,6 +69,11 @@ impl<K: Copy + Ord> Index<K> {
         self.people.remove(&key);
         self.version += 1;
         self.classifier = None;
+    }
+
+    /// Whether a person can be matched.
+    pub fn contains(&self, key: K) -> bool {
+        self.people.contains_key(&key)
     }
 
     /// Ranks the people for whom `among` holds, and decides. `probes` are frames of one face.
@@ -112,6 +87,7 @@ impl<K: Copy + Ord> Index<K> {
             probes,
             search,
             self.people.iter().filter(|(key, _)| among(**key)).collect(),
+            among,
         )
     }
 
@@ -121,6 +97,7 @@ impl<K: Copy + Ord> Index<K> {
             probes,
             search,
             self.people.get_key_value(&key).into_iter().collect(),
+            |other| other == key,
         )
     }
 
@@ -142,11 +119,13 @@ impl<K: Copy + Ord> Index<K> {
         }
     }
 
+    /// `people` are those for whom `among` holds.
     fn search(
         &self,
         probes: &[&Template],
         search: Search,
         people: Vec<(&K, &Person)>,
+        among: impl Fn(K) -> bool,
     ) -> Decision<K> {
         if probes.is_empty() || people.is_empty() {
             return Decision {
@@ -158,9 +137,9 @@ impl<K: Copy + Ord> Index<K> {
         let rate = search.false_match_rate / people.len() as f64 / f64::from(search.tries.max(1));
         let mut scored: Vec<_> = people
             .iter()
-            .map(|(key, person)| self.score(probes, **key, person, rate))
+            .map(|(_, person)| self.score(probes, person, rate))
             .collect();
-        let ranking = self.ranking(probes, &mut scored);
+        let ranking = self.ranking(probes, people.iter().map(|(key, _)| **key), &mut scored);
         let mut order: Vec<usize> = (0..scored.len()).collect();
         let better = |a: &usize, b: &usize| {
             ranking[*b]
@@ -172,79 +151,115 @@ impl<K: Copy + Ord> Index<K> {
         order.truncate(kept);
         order.sort_by(better);
 
-        let first = scored[order[0]];
-        let rival = scored
+        let first = order[0];
+        let others = || {
+            scored
+                .iter()
+                .enumerate()
+                .filter(|(i, _)| *i != first)
+                .map(|(_, other)| *other)
+        };
+        // People in other galleries show as well as any what this face scores against strangers.
+        let outsiders = self
+            .people
             .iter()
-            .filter(|other| other.key != first.key)
-            .fold(f32::NEG_INFINITY, |best, other| best.max(other.fused));
-        let threshold = self.matcher.calibration.threshold(rate);
+            .filter(|(key, _)| !among(**key))
+            .map(|(_, person)| self.score(probes, person, rate));
+        let cohort: Vec<Scored> = others().chain(outsiders).take(COHORT).collect();
+        let standing = Standing {
+            key: *people[first].0,
+            score: scored[first].fused,
+            rival: others().fold(f32::NEG_INFINITY, |best, other| best.max(other.fused)),
+            allowance: cohort_allowance(cohort.iter().map(|other| other.excess).collect()),
+            shape_margin: scored[first].shape_margin
+                - typical(cohort.iter().map(|other| other.shape_excess).collect()) / 2.0,
+        };
+        let has_embedding = probes[0].vector(Channel::Embedding).is_some();
         let candidate = |&i: &usize| Candidate {
-            key: scored[i].key,
+            key: *people[i].0,
             score: ranking[i],
             rise: scored[i].channels[Channel::Rise as usize],
             adm: scored[i].channels[Channel::Adm as usize],
-            embedding: None,
+            embedding: has_embedding.then_some(scored[i].channels[Channel::Embedding as usize]),
         };
         Decision {
-            verdict: threshold.map_or(Verdict::Uncalibrated, |threshold| {
-                decide((first.key, first.fused), rival, threshold)
-            }),
+            verdict: if self.matcher.calibrated {
+                decide(&standing, threshold(rate))
+            } else {
+                Verdict::Uncalibrated
+            },
             candidates: order.iter().take(search.top).map(candidate).collect(),
         }
     }
 
     /// The mean over the probes of the person's closest sample.
-    fn score(&self, probes: &[&Template], key: K, person: &Person, rate: f64) -> Scored<K> {
-        let Matcher {
-            comparer,
-            calibration,
-            ..
-        } = &self.matcher;
+    fn score(&self, probes: &[&Template], person: &Person, rate: f64) -> Scored {
+        let (share, samples) = (1.0 / probes.len() as f32, person.samples.len());
         // Samples share their person's rate too: the rise in the threshold comes off the score.
-        let thresholds = calibration
-            .threshold(rate / person.samples.len() as f64)
-            .zip(calibration.threshold(rate));
-        let handicap = thresholds.map_or(0.0, |(many, one)| many - one);
+        let handicap = if samples == 1 {
+            0.0
+        } else {
+            threshold(rate / samples as f64) - threshold(rate)
+        };
         let mut mean = Scored {
-            key,
             fused: -handicap,
-            channels: [-handicap; CHANNELS],
+            ..Scored::default()
         };
         for probe in probes {
-            let scores = person.samples.iter().map(|sample| {
-                let context = Context::new(&probe.conditions, &sample.conditions);
-                calibration.score(&Pair {
-                    context,
-                    raw: comparer.compare(probe, sample, &person.adm),
-                })
-            });
-            let (fused, channels) = scores
-                .max_by(|a, b| a.0.total_cmp(&b.0))
-                .unwrap_or_default();
-            mean.fused += fused / probes.len() as f32;
-            mean.channels =
-                std::array::from_fn(|c| mean.channels[c] + channels[c] / probes.len() as f32);
+            let (mut closest, mut shape_margin) = (None, None::<f32>);
+            for sample in &person.samples {
+                let pair = self
+                    .matcher
+                    .comparer
+                    .compare(probe, sample, person.adm.as_ref());
+                let score = self.matcher.calibration(&pair).score(&pair);
+                mean.excess += score.excess * share / samples as f32;
+                mean.shape_excess +=
+                    score.channels[Channel::Shape as usize] * share / samples as f32;
+                if closest.is_none_or(|(best, _)| score.fused > best) {
+                    closest = Some((score.fused, score.channels));
+                    shape_margin = Some(self.matcher.shape_margin(&pair, &score));
+                }
+            }
+            let (fused, channels) = closest.unwrap_or_default();
+            mean.fused += fused * share;
+            mean.channels = std::array::from_fn(|c| mean.channels[c] + channels[c] * share);
+            mean.shape_margin += shape_margin.unwrap_or(0.0) * share;
         }
         mean
     }
 
     /// The scores that order the candidates. A forest's votes replace RISE's distance in them.
-    fn ranking(&self, probes: &[&Template], scored: &mut [Scored<K>]) -> Vec<f32> {
+    fn ranking(
+        &self,
+        probes: &[&Template],
+        keys: impl Iterator<Item = K>,
+        scored: &mut [Scored],
+    ) -> Vec<f32> {
         let classifier = self
             .classifier
             .as_ref()
             .filter(|_| scored.len() >= FEWEST_CLASSES);
         if let Some(classifier) = classifier {
-            let votes = classifier.standard_votes(probes, scored.iter().map(|person| person.key));
-            for (person, votes) in scored.iter_mut().zip(votes) {
+            for (person, votes) in scored
+                .iter_mut()
+                .zip(classifier.standard_votes(probes, keys))
+            {
                 person.channels[Channel::Rise as usize] = votes;
             }
         } else if self.matcher.fusion == Fusion::Sum {
             return scored.iter().map(|person| person.fused).collect();
         }
         let channels: Vec<Scores> = scored.iter().map(|person| person.channels).collect();
-        self.matcher
-            .fusion
-            .fuse(&channels, self.matcher.calibration.weights())
+        let seen = &probes[0].conditions;
+        self.matcher.fusion.fuse(
+            &channels,
+            &self
+                .matcher
+                .calibrations
+                .depth
+                .weights()
+                .at(&Context::new(seen, seen)),
+        )
     }
 }

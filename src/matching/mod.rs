@@ -1,21 +1,27 @@
 //! Ranking a gallery against a probe and deciding. Nothing here knows of storage or clocks.
 
 mod calibration;
-mod channel;
 mod classifier;
+mod comparer;
+mod context;
 mod decision;
 mod forest;
 mod fusion;
 mod index;
+mod matcher;
 mod norm;
 mod tail;
 mod tree;
+mod weights;
 
-pub use calibration::{Calibration, Pair};
-pub use channel::{CHANNELS, Channel, Comparer, Scores};
+pub use calibration::{Calibration, Score};
 pub use classifier::{Trained, Training};
+pub use comparer::{Comparer, Pair, Scores};
+pub use context::Context;
 pub use decision::{Candidate, DEFAULT_FALSE_MATCH_RATE, Decision, Search, Verdict};
 pub use forest::{Forest, ForestParams};
 pub use fusion::Fusion;
-pub use index::{Index, Kinship, Matcher};
-pub use norm::Context;
+pub use index::Index;
+pub use matcher::{Calibrations, Kinship, Matcher};
+pub use tail::threshold;
+pub use weights::Weights;

@@ -1,53 +1,24 @@
-//! What strangers score, as a function of how the two faces were seen.
+//! The distribution of a score, as a function of how the two faces were seen.
 
 use nalgebra::{SMatrix, SVector};
 use serde::{Deserialize, Serialize};
 
-use crate::features::Conditions;
+use super::Context;
+use super::context::TERMS;
 
-/// How many terms describe a pair of captures.
-pub const TERMS: usize = 5;
-
-/// A pair of captures as the terms of a regression, each of about unit range.
-#[derive(Debug, Clone, Copy)]
-pub struct Context(pub [f32; TERMS]);
-
-impl Context {
-    /// Describes a pair; their order does not matter. Terms stop at the edge of what was fitted.
-    pub fn new(a: &Conditions, b: &Conditions) -> Self {
-        let turn = |seen: &Conditions| (seen.yaw.hypot(seen.pitch) / 50.0).min(1.4);
-        let coarseness = |seen: &Conditions| (seen.pixel_mm.clamp(1.9, 3.7) - 2.6) / 1.5;
-        let apart = ((a.yaw - b.yaw).hypot(a.pitch - b.pitch) / 50.0).min(1.6);
-        // Strangers in the same odd pose look alike, which the product of the turns allows for.
-        Self([
-            1.0,
-            turn(a) + turn(b),
-            apart,
-            turn(a) * turn(b) * (1.0 - apart).max(0.0),
-            coarseness(a) + coarseness(b),
-        ])
-    }
-
-    /// The value of a linear model of the terms.
-    pub fn apply(&self, coefficients: &[f32; TERMS]) -> f32 {
-        self.0
-            .iter()
-            .zip(coefficients)
-            .map(|(term, factor)| term * factor)
-            .sum()
-    }
-}
-
-/// The mean and spread of strangers' scores in any context.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+/// The mean and spread of a score in any context. The default is 0 and 1.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Norm {
     mean: [f32; TERMS],
     log_spread: [f32; TERMS],
+    /// A later correction of the standardised score, the same in every context.
+    offset: f32,
+    log_stretch: f32,
 }
 
 impl Norm {
-    /// Fits strangers' scores.
+    /// Fits scores.
     pub fn fit(scores: &[(Context, f32)]) -> Self {
         let mean = regress(scores.iter().copied());
         let squares: Vec<_> = scores
@@ -69,23 +40,51 @@ impl Norm {
             let step = regress(squares.iter().map(excess));
             log_spread = std::array::from_fn(|i| log_spread[i] + step[i]);
         }
-        Self { mean, log_spread }
+        Self {
+            mean,
+            log_spread,
+            ..Self::default()
+        }
     }
 
-    /// By how many standard deviations `score` exceeds a stranger's.
+    /// The norm moved and stretched so that these scores, which it standardised, have mean 0 and
+    /// spread 1.
+    pub fn recentred(mut self, scores: &[f32]) -> Self {
+        let scores = ndarray::ArrayView1::from(scores);
+        let Some(mean) = scores.mean() else {
+            return self;
+        };
+        self.offset += mean * self.stretch();
+        self.log_stretch += scores.std(0.0).max(1e-3).ln();
+        self
+    }
+
+    /// The score that lies `standard` deviations above the mean.
+    pub fn value(&self, context: &Context, standard: f32) -> f32 {
+        context.apply(&self.mean)
+            + (standard * self.stretch() + self.offset) * context.apply(&self.log_spread).exp()
+    }
+
+    fn stretch(&self) -> f32 {
+        self.log_stretch.exp()
+    }
+
+    /// By how many standard deviations `score` exceeds the mean.
     pub fn standardise(&self, context: &Context, score: f32) -> f32 {
-        (score - context.apply(&self.mean)) * (-context.apply(&self.log_spread)).exp()
+        ((score - context.apply(&self.mean)) * (-context.apply(&self.log_spread)).exp()
+            - self.offset)
+            / self.stretch()
     }
 }
 
 /// Least squares, with enough ridge that a term which hardly varies gets no say.
-fn regress(points: impl Iterator<Item = (Context, f32)>) -> [f32; TERMS] {
+pub(super) fn regress(points: impl Iterator<Item = (Context, f32)>) -> [f32; TERMS] {
     let (mut normal, mut moment) = (
         SMatrix::<f64, TERMS, TERMS>::zeros(),
         SVector::<f64, TERMS>::zeros(),
     );
     for (context, value) in points {
-        let terms = SVector::from(context.0.map(f64::from));
+        let terms = SVector::from(context.terms.map(f64::from));
         normal += terms * terms.transpose();
         moment += terms * f64::from(value);
     }

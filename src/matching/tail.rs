@@ -18,7 +18,7 @@ pub struct Tail {
 
 impl Tail {
     /// A normal distribution's own tail, to within 0.05 from p = 1e-2 to 1e-8.
-    const NORMAL: Self = Self {
+    pub const NORMAL: Self = Self {
         offset: -0.93,
         slope: 1.083,
     };
@@ -49,10 +49,20 @@ impl Tail {
         }
     }
 
+    /// The score that is as rare under a normal distribution.
+    pub fn as_normal(&self, score: f32) -> f32 {
+        Self::NORMAL.offset + Self::NORMAL.slope * (score - self.offset) / self.slope
+    }
+
     /// The score that a stranger exceeds with this probability.
     pub fn threshold(&self, probability: f64) -> f32 {
         self.offset + self.slope * rarity(probability)
     }
+}
+
+/// The calibrated score that one stranger reaches against one sample with this probability.
+pub fn threshold(probability: f64) -> f32 {
+    Tail::NORMAL.threshold(probability)
 }
 
 fn rarity(probability: f64) -> f32 {

@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use super::{PipelineError, Recipe};
+use super::{Detection, Models, PipelineError, Recipe, View};
 use crate::face::{
-    BoxedFace, Detector, Face, Finder, Jitter, Keypoints, Liveness, MeanFace, Refusal, RefusalKind,
-    Sighting, check_liveness, check_quality,
+    Detector, Face, Finder, Jitter, Keypoints, Liveness, MeanFace, PhotoCrop, Refusal, RefusalKind,
+    RiseInput, Sighting, check_liveness, check_quality, chip, find_in_photo,
 };
-use crate::features::{Adm, Conditions, RiseConfig, rise};
-use crate::frame::Frame;
+use crate::features::{Adm, Channel, Conditions, Descriptor, RiseConfig, VECTORS, rise, surface};
+use crate::frame::{Colour, Frame};
 
 /// The descriptors of a face, before anything fitted is applied to them.
 #[derive(Clone)]
 pub struct Description {
-    /// RISE.
-    pub rise: Vec<f32>,
-    /// ADM.
-    pub adm: Adm,
+    /// By channel, where the recipe and the capture have it.
+    pub vectors: [Option<Descriptor>; VECTORS],
+    /// ADM, which a photo lacks.
+    pub adm: Option<Adm>,
     /// How the face was seen.
     pub conditions: Conditions,
 }
@@ -35,20 +35,44 @@ pub struct Inspection {
 pub struct Describer {
     pub(super) recipe: Recipe,
     pub(super) finder: Finder,
+    /// Present if the recipe uses them.
+    pub(super) models: Option<Models>,
 }
 
 impl Describer {
     /// Loads what the recipe needs.
-    pub fn new(recipe: Recipe, mean: Arc<MeanFace>) -> Result<Self, PipelineError> {
+    pub fn new(
+        recipe: Recipe,
+        mean: Arc<MeanFace>,
+        models: Option<&Models>,
+    ) -> Result<Self, PipelineError> {
+        let networks = || models.ok_or(PipelineError::NeedsModels);
+        let detector = match recipe.detection {
+            Detection::ViolaJones => Detector::ViolaJones,
+            Detection::Depth => Detector::Depth,
+            Detection::YuNet => Detector::YuNet(networks()?.detector().clone()),
+        };
+        let models = recipe
+            .channels
+            .contains(&Channel::Embedding)
+            .then(networks)
+            .transpose()?
+            .cloned();
         Ok(Self {
             recipe,
-            finder: Finder::new(mean, Detector::ViolaJones)?,
+            finder: Finder::new(mean, detector)?,
+            models,
         })
     }
 
     /// Its recipe.
     pub fn recipe(&self) -> &Recipe {
         &self.recipe
+    }
+
+    /// Whether it can describe a picture that has no depth.
+    pub fn takes_photos(&self) -> bool {
+        self.models.is_some()
     }
 
     /// Finds the face in a frame and runs every check on it.
@@ -81,22 +105,92 @@ impl Describer {
         })
     }
 
+    /// The one face of a photo, or why it will not do.
+    pub fn inspect_photo(
+        &self,
+        photo: &Colour,
+    ) -> Result<Result<PhotoCrop, Refusal>, PipelineError> {
+        let models = self.models.as_ref().ok_or(PipelineError::NeedsDepth)?;
+        Ok(find_in_photo(models.detector(), photo)?)
+    }
+
     /// Computes a face's descriptors.
     pub fn describe(&self, face: &Face) -> Result<Description, PipelineError> {
+        let mut vectors = [const { None }; VECTORS];
+        for &channel in self.recipe.channels {
+            let descriptor = match channel {
+                Channel::Rise => self.rise(face, Jitter::default()),
+                Channel::Texture => surface::texture(&face.frontal)?,
+                Channel::Shape => surface::shape(&face.frontal, self.finder.mean())?,
+                Channel::Embedding => self.embed(&face.repaired_colour(), face.five_points())?,
+                Channel::Adm => continue,
+            };
+            vectors[channel as usize] = Some(descriptor);
+        }
         let pose = face.fit.pose;
         Ok(Description {
-            rise: self.rise(face, Jitter::default()),
-            adm: Adm::new(&Keypoints::new(&face.frontal.completed())?),
+            vectors,
+            adm: Some(Adm::new(&Keypoints::new(&face.frontal.completed())?)),
             conditions: Conditions {
                 yaw: pose.yaw(),
                 pitch: pose.pitch(),
                 pixel_mm: face.pixel_mm(),
+                doubt: ((face.fit.shape_cost - 1.6 * face.fit.likeness + 0.7) / 1.2)
+                    .clamp(0.0, 1.0),
+                grey: is_grey(face.crop.frame().colour()),
             },
         })
     }
 
-    pub(super) fn rise(&self, face: &Face, jitter: Jitter) -> Vec<f32> {
-        let boxed = BoxedFace::new(face, jitter, self.recipe.fill);
-        rise(&boxed.colour, &boxed.filled, &RiseConfig::default())
+    /// Computes the one descriptor that needs no depth.
+    pub fn describe_photo(&self, photo: &PhotoCrop) -> Result<Description, PipelineError> {
+        let mut vectors = [const { None }; VECTORS];
+        vectors[Channel::Embedding as usize] = Some(self.embed(&photo.colour, photo.landmarks)?);
+        let conditions = Conditions {
+            yaw: photo.yaw(),
+            pitch: 0.0,
+            pixel_mm: photo.pixel_mm(),
+            doubt: 0.0,
+            grey: is_grey(&photo.colour),
+        };
+        Ok(Description {
+            vectors,
+            adm: None,
+            conditions,
+        })
     }
+
+    /// What RISE describes of a face.
+    pub fn view(&self, face: &Face, jitter: Jitter) -> RiseInput {
+        match self.recipe.view {
+            View::Boxed(fill) => RiseInput::boxed(face, jitter, fill),
+            View::Frontal => RiseInput::frontal(face),
+        }
+    }
+
+    pub(super) fn rise(&self, face: &Face, jitter: Jitter) -> Descriptor {
+        let view = self.view(face, jitter);
+        rise(&view.colour, &view.filled, &RiseConfig::default()).into()
+    }
+
+    fn embed(
+        &self,
+        image: &Colour,
+        points: [nalgebra::Point2<f32>; 5],
+    ) -> Result<Descriptor, PipelineError> {
+        let embedder = self
+            .models
+            .as_ref()
+            .ok_or(PipelineError::NeedsModels)?
+            .embedder();
+        Ok(embedder
+            .embed(&chip(image, points, embedder.landmarks(), embedder.side()))?
+            .into())
+    }
+}
+
+fn is_grey(image: &Colour) -> bool {
+    image
+        .iter()
+        .all(|[r, g, b]| r.abs_diff(*g) <= 2 && g.abs_diff(*b) <= 2)
 }

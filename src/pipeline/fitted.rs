@@ -3,35 +3,26 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Description, Profile};
-use crate::features::{Direction, Template};
-use crate::matching::{Calibration, Comparer};
+use crate::features::{Projection, Template, VECTORS};
+use crate::matching::{Calibrations, Comparer};
 
-/// Turns descriptors into templates.
+/// Turns descriptors into templates, with a projection for each channel.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Encoder {
-    /// What all faces' RISE has in common, and so tells none apart.
-    pub rise_mean: Vec<f32>,
-}
+pub struct Encoder(pub [Projection; VECTORS]);
 
 impl Encoder {
     /// The template of a description.
     pub fn encode(&self, face: &Description) -> Template {
         Template {
-            rise: self.rise(&face.rise),
+            vectors: std::array::from_fn(|c| {
+                face.vectors[c]
+                    .as_ref()
+                    .map(|vector| self.0[c].apply(vector))
+            }),
             variants: Vec::new(),
             adm: face.adm,
             conditions: face.conditions,
         }
-    }
-
-    pub(super) fn rise(&self, rise: &[f32]) -> Direction {
-        Direction::new(
-            &rise
-                .iter()
-                .zip(&self.rise_mean)
-                .map(|(value, mean)| value - mean)
-                .collect::<Vec<_>>(),
-        )
     }
 }
 
@@ -42,10 +33,10 @@ pub struct Fitted {
     pub encoder: Encoder,
     /// Compares them.
     pub comparer: Comparer,
-    /// Says what their scores mean.
-    pub calibration: Calibration,
+    /// Say what their scores mean.
+    pub calibrations: Calibrations,
     /// The same for the simulator's people, who are more alike than real ones.
-    pub simulated: Calibration,
+    pub simulated: Calibrations,
 }
 
 impl Fitted {
@@ -53,6 +44,8 @@ impl Fitted {
     pub fn shipped(profile: Profile) -> Self {
         let bytes: &[u8] = match profile {
             Profile::Paper => include_bytes!("fitted/paper.bin"),
+            Profile::Classic => include_bytes!("fitted/classic.bin"),
+            Profile::Full => include_bytes!("fitted/full.bin"),
         };
         postcard::from_bytes(bytes).expect("the fitted numbers are built in")
     }

@@ -4,17 +4,20 @@ mod describer;
 mod fitted;
 mod models;
 mod recipe;
+mod site;
 
 use sha2::{Digest, Sha256};
 
 pub use describer::{Describer, Description, Inspection};
 pub use fitted::{Encoder, Fitted};
 pub use models::{FetchError, ModelError, ModelFile, Models, OwnEmbedding};
-pub use recipe::{Profile, Recipe};
+pub use recipe::{Detection, Profile, Recipe, View};
+pub use site::SiteCalibration;
 
-use crate::face::{FaceCrop, FaceError, Jitter, Liveness, MeanFace, Pose, Refusal};
-use crate::features::Template;
+use crate::face::{Crop, FaceError, Jitter, Liveness, MeanFace, Pose, Refusal};
+use crate::features::{Channel, Projection, Template};
 use crate::frame::{Colour, Frame};
+use crate::inference::NetworkError;
 use crate::matching::Matcher;
 
 /// Raised with any change to the code that alters templates, so that stored ones are made again.
@@ -32,6 +35,17 @@ pub enum PipelineError {
     /// The recipe has nothing that works without depth.
     #[error("photos without depth need the full profile; `depthgate models fetch` gets its models")]
     NeedsDepth,
+    /// The recipe's networks are not installed.
+    #[error("the full profile's models are not installed; `depthgate models fetch` gets them")]
+    NeedsModels,
+    /// The embedding network failed.
+    #[error("the embedding failed: {0}")]
+    Embedding(#[from] NetworkError),
+    /// A site's calibration is for other templates.
+    #[error(
+        "it was fitted for another profile, model or release; run `depthgate calibrate` again, or delete it to use the shipped thresholds"
+    )]
+    StaleCalibration,
 }
 
 /// A face that could be described.
@@ -40,7 +54,7 @@ pub struct Sample {
     /// What is matched.
     pub template: Template,
     /// What enrolment stores.
-    pub crop: FaceCrop,
+    pub crop: Crop,
     /// Degrees between where the face points and the line to the camera.
     pub turn_degrees: f32,
     /// Where the face is and which way it points; a photo has none.
@@ -62,39 +76,52 @@ pub struct Observation {
 pub struct Pipeline {
     describer: Describer,
     fitted: Fitted,
+    calibrated: bool,
     fingerprint: String,
 }
 
 impl Pipeline {
     /// A profile as it ships.
-    pub fn new(profile: Profile) -> Result<Self, PipelineError> {
-        Self::from_recipe(profile.recipe())
+    pub fn new(profile: Profile, models: Option<&Models>) -> Result<Self, PipelineError> {
+        Self::from_recipe(profile.recipe(), models)
     }
 
     /// A variation of a profile, on that profile's fitted numbers. They calibrate it only while
-    /// it differs in nothing but its ranking.
-    pub fn from_recipe(recipe: Recipe) -> Result<Self, PipelineError> {
+    /// it differs in nothing but its ranking, and has the embedding that ships.
+    pub fn from_recipe(recipe: Recipe, models: Option<&Models>) -> Result<Self, PipelineError> {
+        let describer = Describer::new(recipe, MeanFace::shipped(), models)?;
         let mut fitted = Fitted::shipped(recipe.profile);
-        if (Recipe {
+        let own_embedding = describer
+            .models
+            .as_ref()
+            .is_some_and(Models::has_own_embedding);
+        if own_embedding {
+            fitted.encoder.0[Channel::Embedding as usize] = Projection::default();
+        }
+        let as_shipped = Recipe {
             fusion: recipe.fusion,
             forest: recipe.forest,
             ..recipe.profile.recipe()
-        }) != recipe
-        {
-            fitted.calibration = fitted.calibration.ranking_only();
-            fitted.simulated = fitted.simulated.ranking_only();
-        }
-        Ok(Self::assemble(
-            Describer::new(recipe, MeanFace::shipped())?,
-            fitted,
-        ))
+        } == recipe;
+        Ok(Self {
+            calibrated: as_shipped && !own_embedding,
+            ..Self::assemble(describer, fitted)
+        })
     }
 
     /// A pipeline on numbers fitted for this describer.
     pub fn assemble(describer: Describer, fitted: Fitted) -> Self {
         let shapes_templates = (
             TEMPLATE_VERSION,
-            describer.recipe.name(),
+            Recipe {
+                fusion: Default::default(),
+                ..describer.recipe
+            }
+            .name(),
+            describer
+                .models
+                .as_ref()
+                .map(|models| models.embedder().id()),
             describer.finder.mean().maps(),
             &fitted.encoder,
         );
@@ -103,18 +130,39 @@ impl Pipeline {
             fingerprint: hex::encode(&Sha256::digest(bytes)[..8]),
             describer,
             fitted,
+            calibrated: true,
         }
     }
 
     /// The pipeline with the higher thresholds that simulated people need.
     pub fn for_simulator(mut self) -> Self {
-        self.fitted.calibration = self.fitted.simulated.clone();
+        self.fitted.calibrations = self.fitted.simulated.clone();
         self
+    }
+
+    /// The pipeline with a site's own thresholds.
+    pub fn for_site(mut self, site: SiteCalibration) -> Result<Self, PipelineError> {
+        if site.format != SiteCalibration::FORMAT || site.pipeline != self.fingerprint {
+            return Err(PipelineError::StaleCalibration);
+        }
+        self.fitted.calibrations = site.calibrations;
+        self.calibrated = true;
+        Ok(self)
+    }
+
+    /// The profile that it is, or is a variation of.
+    pub fn profile(&self) -> Profile {
+        self.describer.recipe.profile
     }
 
     /// Its first half.
     pub fn describer(&self) -> &Describer {
         &self.describer
+    }
+
+    /// Its fitted numbers.
+    pub fn fitted(&self) -> &Fitted {
+        &self.fitted
     }
 
     /// Finds, checks and describes the face in a frame.
@@ -125,13 +173,12 @@ impl Pipeline {
             liveness,
         } = self.describer.inspect(frame)?;
         let sample = face.map(|face| {
-            let template = self.fitted.encoder.encode(&self.describer.describe(&face)?);
-            Ok::<_, PipelineError>(Sample {
-                template,
-                turn_degrees: face.fit.pose.turn(),
-                pose: Some(face.fit.pose),
-                crop: face.crop,
-            })
+            let description = self.describer.describe(&face)?;
+            Ok::<_, PipelineError>(self.sample(
+                &description,
+                Some(face.fit.pose),
+                Crop::Capture(face.crop),
+            ))
         });
         Ok(Observation {
             sample: sample.transpose()?,
@@ -141,27 +188,55 @@ impl Pipeline {
     }
 
     /// As [`Self::observe`] for a picture without depth, whose liveness is never assessed.
-    pub fn observe_photo(&self, _photo: &Colour) -> Result<Observation, PipelineError> {
-        Err(PipelineError::NeedsDepth)
+    pub fn observe_photo(&self, photo: &Colour) -> Result<Observation, PipelineError> {
+        let (sample, refusal) = match self.describer.inspect_photo(photo)? {
+            Ok(crop) => (
+                Some(self.sample(
+                    &self.describer.describe_photo(&crop)?,
+                    None,
+                    Crop::Photo(crop),
+                )),
+                None,
+            ),
+            Err(refusal) => (None, Some(refusal)),
+        };
+        Ok(Observation {
+            sample,
+            refusal,
+            liveness: Liveness::NotAssessed,
+        })
+    }
+
+    fn sample(&self, description: &Description, pose: Option<Pose>, crop: Crop) -> Sample {
+        let turn_degrees = pose.map_or(description.conditions.yaw.abs(), |pose| pose.turn());
+        Sample {
+            template: self.fitted.encoder.encode(description),
+            crop,
+            turn_degrees,
+            pose,
+        }
     }
 
     /// The templates to put in the index for one enrolled crop, whichever recipe enrolled it.
-    pub fn enrolment_templates(&self, crop: &FaceCrop) -> Result<Vec<Template>, PipelineError> {
-        let face = self
-            .describer
-            .finder
-            .examine(crop.clone())?
-            .ok_or(PipelineError::EmptyCrop)?;
-        let mut template = self.fitted.encoder.encode(&self.describer.describe(&face)?);
-        if self.describer.recipe.forest {
-            template.variants = Jitter::AROUND
-                .iter()
-                .map(|&jitter| {
-                    self.fitted
-                        .encoder
-                        .rise(&self.describer.rise(&face, jitter))
-                })
-                .collect();
+    /// A photo has none under a recipe that needs depth.
+    pub fn enrolment_templates(&self, crop: &Crop) -> Result<Vec<Template>, PipelineError> {
+        let (describer, encoder) = (&self.describer, &self.fitted.encoder);
+        let face = match crop {
+            Crop::Capture(crop) => describer
+                .finder
+                .examine(crop.clone())?
+                .ok_or(PipelineError::EmptyCrop)?,
+            Crop::Photo(_) if !describer.takes_photos() => return Ok(Vec::new()),
+            Crop::Photo(photo) => {
+                return Ok(vec![encoder.encode(&describer.describe_photo(photo)?)]);
+            }
+        };
+        let mut template = encoder.encode(&describer.describe(&face)?);
+        if describer.recipe.forest {
+            let variant = |&jitter: &Jitter| {
+                encoder.0[Channel::Rise as usize].apply(&describer.rise(&face, jitter))
+            };
+            template.variants = Jitter::AROUND.iter().map(variant).collect();
         }
         Ok(vec![template])
     }
@@ -173,12 +248,12 @@ impl Pipeline {
 
     /// How this pipeline's templates are scored.
     pub fn matcher(&self) -> Matcher {
-        let Recipe { fusion, forest, .. } = self.describer.recipe;
         Matcher {
             comparer: self.fitted.comparer.clone(),
-            calibration: self.fitted.calibration.clone(),
-            fusion,
-            forest,
+            calibrations: self.fitted.calibrations.clone(),
+            calibrated: self.calibrated,
+            fusion: self.describer.recipe.fusion,
+            forest: self.describer.recipe.forest,
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::face::HoleFill;
+use crate::features::Channel;
 use crate::matching::{Fusion, Scores};
 
 /// A recipe that ships with its calibration.
@@ -11,31 +12,79 @@ use crate::matching::{Fusion, Scores};
 pub enum Profile {
     /// RISE and ADM as published
     Paper,
+    /// The face turned frontal in 3D; needs no download
+    Classic,
+    /// Classic with a learned detector and embedding; needs `depthgate models fetch`
+    Full,
 }
 
 impl Profile {
     /// Every profile.
-    pub const ALL: [Self; 1] = [Self::Paper];
+    pub const ALL: [Self; 3] = [Self::Paper, Self::Classic, Self::Full];
 
     /// The name that users type.
     pub fn name(self) -> &'static str {
         match self {
             Self::Paper => "paper",
+            Self::Classic => "classic",
+            Self::Full => "full",
         }
     }
 
     /// Its methods.
     pub fn recipe(self) -> Recipe {
+        use Channel::{Adm, Embedding, Rise, Shape, Texture};
+        let classic = Recipe {
+            profile: self,
+            detection: Detection::Depth,
+            view: View::Frontal,
+            channels: &[Rise, Adm, Texture, Shape],
+            forest: false,
+            fusion: Fusion::Sum,
+            weights: None,
+        };
         match self {
             Self::Paper => Recipe {
-                profile: self,
-                fill: HoleFill::Paper,
+                detection: Detection::ViolaJones,
+                view: View::Boxed(HoleFill::Paper),
+                // Shape has no weight. It is there for the veto on another person's head.
+                channels: &[Rise, Adm, Shape],
                 forest: true,
-                fusion: Fusion::Sum,
-                weights: [0.7, 0.3],
+                weights: Some(Channel::ALL.map(|channel| match channel {
+                    Rise => 0.7,
+                    Adm => 0.3,
+                    _ => 0.0,
+                })),
+                ..classic
+            },
+            Self::Classic => classic,
+            Self::Full => Recipe {
+                detection: Detection::YuNet,
+                channels: &[Rise, Adm, Texture, Shape, Embedding],
+                ..classic
             },
         }
     }
+}
+
+/// What finds faces.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detection {
+    /// Viola-Jones alone.
+    ViolaJones,
+    /// Depth, with Viola-Jones.
+    Depth,
+    /// YuNet, with depth.
+    YuNet,
+}
+
+/// What RISE describes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum View {
+    /// The detector's box, with its depth repaired by this filter.
+    Boxed(HoleFill),
+    /// The face turned frontal in 3D.
+    Frontal,
 }
 
 /// The methods of a pipeline.
@@ -43,23 +92,46 @@ impl Profile {
 pub struct Recipe {
     /// The profile that it is, or is a variation of.
     pub profile: Profile,
-    /// Repairs depth for RISE.
-    pub fill: HoleFill,
+    /// What finds faces.
+    pub detection: Detection,
+    /// What RISE describes.
+    pub view: View,
+    /// What is compared.
+    pub channels: &'static [Channel],
     /// Whether a random forest ranks RISE, rather than the nearest neighbour.
     pub forest: bool,
     /// Combines the channels to rank.
     pub fusion: Fusion,
-    /// The channels' weights.
-    pub weights: Scores,
+    /// The channels' weights, if they do not follow how each pair was seen.
+    pub weights: Option<Scores>,
 }
 
 impl Recipe {
     /// Its methods in the order that they run.
     pub fn name(&self) -> String {
+        let detection = match self.detection {
+            Detection::ViolaJones => "viola-jones",
+            Detection::Depth => "viola-jones+depth",
+            Detection::YuNet => "yunet+depth",
+        };
+        let view = match self.view {
+            View::Boxed(fill) => format!("crop/{}", fill.name()),
+            View::Frontal => "frontal".to_owned(),
+        };
+        let counts = |channel: &&Channel| {
+            self.weights
+                .is_none_or(|weights| weights[**channel as usize] > 0.0)
+        };
+        let channels: Vec<_> = self
+            .channels
+            .iter()
+            .filter(counts)
+            .map(|channel| channel.name())
+            .collect();
         let classifier = if self.forest { "forest" } else { "nn" };
         format!(
-            "viola-jones/crop/{}/rise+adm/{classifier}/{}",
-            self.fill.name(),
+            "{detection}/{view}/{}/{classifier}/{}",
+            channels.join("+"),
             self.fusion.name()
         )
     }

@@ -1,44 +1,66 @@
-//! Recognition on real faces, by numbers fitted to other people.
+//! Recognition on real faces, by numbers fitted to other people. The floors lie a few probes
+//! under what `docs/accuracy.md` reports, as arithmetic differs a little between processors.
 
-use depthgate::eval::{Dataset, Tally, evaluate, fit_recipe};
-use depthgate::matching::DEFAULT_FALSE_MATCH_RATE;
-use depthgate::pipeline::{Describer, Pipeline, Profile};
+use depthgate::eval::{Dataset, Picture, Tally, Worn};
+use depthgate::pipeline::Profile;
 
-use crate::support::folds::folds;
+use crate::support::folds::cross_validated;
 use crate::support::real_data;
 
-/// The counts on `kiosk` and `poses`. The whole set is enrolled; each fold probes its own half.
-fn cross_validate(profile: Profile) -> Option<[Tally; 2]> {
-    let sets =
-        [real_data("kiosk")?, real_data("poses")?].map(|folder| Dataset::open(&folder).unwrap());
-    let mut tallies = [Tally::default(); 2];
-    for (tested, fold) in folds()?.iter().enumerate() {
-        let describer = Describer::new(profile.recipe(), fold.mean.clone()).unwrap();
-        let fitted = fit_recipe(&describer, &fold.sets, &Dataset::simulated(0..0)).unwrap();
-        let pipeline = Pipeline::assemble(describer, fitted);
-        for (tally, set) in tallies.iter_mut().zip(&sets) {
-            let mut set = set.clone();
-            for person in set.people.iter_mut().skip(1 - tested).step_by(2) {
-                person.captures.truncate(1);
-            }
-            *tally =
-                *tally + evaluate(&pipeline, &set, 1, DEFAULT_FALSE_MATCH_RATE, &|| ()).unwrap();
-        }
-    }
-    println!(
-        "{}\nkiosk {:?}\nposes {:?}",
-        profile.name(),
-        tallies[0],
-        tallies[1]
-    );
-    Some(tallies)
+fn open(name: &str) -> Option<Dataset> {
+    Some(Dataset::open(&real_data(name)?).unwrap())
+}
+
+/// The counts on `kiosk` and `poses`, after the checks that hold for every profile.
+fn safe_tallies(profile: Profile) -> Option<[Tally; 2]> {
+    let fitted = cross_validated(profile)?;
+    let [kiosk, poses] =
+        [open("kiosk")?, open("poses")?].map(|set| Tally::of(&fitted.evaluate(&set).unwrap()));
+    println!("{}\nkiosk {kiosk:?}\nposes {poses:?}", profile.name());
+    assert!(kiosk.strangers_named + poses.strangers_named <= 1);
+    assert_eq!(kiosk.misnamed + poses.misnamed, 0);
+    assert!(percent(kiosk.spoof + kiosk.vetoed, &kiosk) <= 1.0);
+    assert!(percent(poses.spoof + poses.vetoed, &poses) <= 2.0);
+    Some([kiosk, poses])
+}
+
+fn percent(count: usize, tally: &Tally) -> f32 {
+    100.0 * count as f32 / tally.probes as f32
 }
 
 #[test]
-fn paper_ranks_real_faces_and_names_no_strangers() {
-    let Some([kiosk, poses]) = cross_validate(Profile::Paper) else {
+fn paper_ranks_real_faces_and_keeps_strangers_out() {
+    let Some([kiosk, _]) = safe_tallies(Profile::Paper) else {
         return;
     };
-    assert!(kiosk.top_five * 100 >= kiosk.probes * 60);
-    assert!(kiosk.strangers_named + poses.strangers_named <= 1);
+    assert!(percent(kiosk.top_five, &kiosk) >= 60.0);
+}
+
+#[test]
+fn classic_recognises_real_faces_and_keeps_strangers_out() {
+    let Some([kiosk, poses]) = safe_tallies(Profile::Classic) else {
+        return;
+    };
+    assert!(percent(kiosk.first, &kiosk) >= 90.0 && percent(poses.first, &poses) >= 85.0);
+    assert!(percent(kiosk.recognised, &kiosk) >= 50.0 && percent(poses.recognised, &poses) >= 35.0);
+}
+
+#[test]
+fn full_recognises_real_faces_and_keeps_strangers_out() {
+    let Some([kiosk, poses]) = safe_tallies(Profile::Full) else {
+        return;
+    };
+    assert!(percent(kiosk.first, &kiosk) >= 95.0 && percent(poses.first, &poses) >= 90.0);
+    assert!(percent(kiosk.recognised, &kiosk) >= 84.0 && percent(poses.recognised, &poses) >= 62.0);
+}
+
+#[test]
+fn an_enrolled_picture_worn_on_another_head_is_vetoed() {
+    let (Some(fitted), Some(set)) = (cross_validated(Profile::Full), open("kiosk")) else {
+        return;
+    };
+    let worn = fitted.wear_pictures(&set, Picture::Enrolled).unwrap();
+    let share =
+        |kind| worn.iter().filter(|&&fared| fared == kind).count() as f32 / worn.len() as f32;
+    assert!(share(Worn::Vetoed) > 0.7 && share(Worn::Matched) < 0.03);
 }

@@ -64,17 +64,13 @@ fn everyone_is_still_recognised_after_any_change_of_profile() {
     let Some(people) = people("kiosk", 3) else {
         return;
     };
-    let profiles = Profile::ALL.map(Profile::name);
-    for first in profiles {
+    let profiles = || crate::support::profiles().map(Profile::name);
+    for first in profiles() {
         let mut daemon = Daemon::start_with(|serve| serve.args(serving(first)));
         for (person, captures) in &people {
             daemon.enroll(person, &captures[0]).exits(0);
         }
-        for next in profiles
-            .into_iter()
-            .filter(|next| *next != first)
-            .chain([first])
-        {
+        for next in profiles().filter(|next| *next != first).chain([first]) {
             daemon = daemon.restart_with(|serve| serve.args(serving(next)));
             let run = daemon.json(&["identify"], people.iter().map(|p| &p.1[0]));
             assert_eq!(run.objects().len(), people.len());

@@ -38,7 +38,7 @@ struct Served {
 }
 
 fn open(data_dir: &Path, source: SourceSpec) -> Engine {
-    let pipeline = Pipeline::new(Profile::Paper).unwrap().for_simulator();
+    let pipeline = Pipeline::new(Profile::Paper, None).unwrap().for_simulator();
     open_with(data_dir, source, pipeline)
 }
 
@@ -85,7 +85,7 @@ impl Served {
     async fn with(profile: Profile, source: SourceSpec) -> Self {
         let (dir, pipeline) = (
             tempfile::tempdir().unwrap(),
-            Pipeline::new(profile).unwrap(),
+            crate::support::pipeline(profile),
         );
         Self::serving(open_with(dir.path(), source, pipeline), dir).await
     }

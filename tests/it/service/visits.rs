@@ -9,6 +9,7 @@ use super::live::{begin, finish, next};
 use super::*;
 use crate::support::compose::{capture, paste, room};
 use crate::support::models;
+use crate::support::profiles;
 
 const DOOR: [f32; 3] = [0.0, 0.0, 800.0];
 
@@ -97,7 +98,7 @@ async fn an_employee_who_walks_up_is_recognised_and_a_stranger_is_not() {
         (walk(&cast.stranger), None),
     ];
     let enrolled = cast.at_door(&cast.employee);
-    for profile in Profile::ALL {
+    for profile in profiles() {
         for (visit, person) in &visits {
             let answer = ask(&door(profile, visit, &[("ada", &enrolled)]).await, None).await;
             let outcome = person.map_or(Outcome::Unknown, |_| Outcome::Match);
@@ -112,7 +113,7 @@ async fn a_face_swapped_in_place_is_scored_on_its_own_frames() {
     let Some(cast) = Cast::new() else { return };
     let (first, second) = (cast.at_door(&cast.stranger), cast.at_door(&cast.employee));
     let visit = replay(&[(&first, 6), (&second, 900)]);
-    for profile in Profile::ALL {
+    for profile in profiles() {
         let served = door(profile, &visit, &[("ada", &second)]).await;
         let alone = served.verify("ada", Some(upload(&second))).await.unwrap();
         let live = ask(&served, Some("ada")).await;
@@ -127,7 +128,7 @@ async fn a_stranger_in_front_of_an_employee_is_not_let_in() {
     let Some(cast) = Cast::new() else { return };
     let visit = replay(&[(&cast.stranger_in_front(), 30)]);
     let enrolled = cast.at_door(&cast.employee);
-    for profile in Profile::ALL {
+    for profile in profiles() {
         let answer = ask(&door(profile, &visit, &[("ada", &enrolled)]).await, None).await;
         let found = (answer.outcome(), answer.person);
         assert_eq!(found, (Outcome::SeveralFaces, None), "{profile:?}");
@@ -146,7 +147,7 @@ async fn a_swap_a_second_face_or_a_print_during_enrolment_stores_nothing() {
         (print, Outcome::Spoof),
     ] {
         let visit = replay(&[(&sitter, 15), (&intrusion, 900)]);
-        for profile in Profile::ALL {
+        for profile in profiles() {
             let served = door(profile, &visit, &[]).await;
             let (told, result) = sit(&served, 20).await;
             assert!(told.iter().any(|progress| progress.taken > 0));
@@ -170,7 +171,7 @@ async fn a_turning_head_gets_hints_and_progress_and_is_never_a_spoof() {
     let mut shots: Vec<_> = turns.iter().map(|frame| (frame, 15)).collect();
     shots.push((&turns[0], 900));
     let visit = replay(&shots);
-    for profile in Profile::ALL {
+    for profile in profiles() {
         let served = door(profile, &visit, &[]).await;
         let (told, result) = sit(&served, 8).await;
         assert_eq!(result.reason, "enrolled", "{profile:?}: {told:?}");

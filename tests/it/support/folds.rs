@@ -1,36 +1,35 @@
-//! Two-fold cross-validation: nothing is measured on a person that it was fitted to.
+//! The cross-validation that several tests share, as fitting takes a while.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use depthgate::eval::{Dataset, fit_mean_face};
-use depthgate::face::MeanFace;
+use depthgate::eval::{CrossValidated, Dataset, Fold, Material, split};
+use depthgate::pipeline::Profile;
 
-use super::real_data;
+use super::{networks, real_data};
 
-const SETS: [&str; 3] = ["kiosk", "poses", "infrared"];
-
-/// Every other person of each set, and what was fitted to them.
-pub struct Fold {
-    pub sets: Vec<Dataset>,
-    pub mean: Arc<MeanFace>,
-}
-
-/// Fold `n` is fitted to the people at positions of the other parity, and tests those of parity `n`.
 pub fn folds() -> Option<&'static [Fold; 2]> {
     static FOLDS: OnceLock<[Fold; 2]> = OnceLock::new();
-    let folders: Vec<_> = SETS.into_iter().map(real_data).collect::<Option<_>>()?;
+    let data = real_data("kiosk")?.join("..");
+    let simulated = Dataset::simulated(10_000..10_020);
     Some(FOLDS.get_or_init(|| {
-        [0, 1].map(|tested| {
-            let half = |folder: &std::path::PathBuf| {
-                Dataset::open(folder)
-                    .unwrap()
-                    .select(|position| position % 2 != tested)
-            };
-            let sets: Vec<_> = folders.iter().map(half).collect();
-            Fold {
-                mean: Arc::new(MeanFace::new(fit_mean_face(&sets).unwrap())),
-                sets,
-            }
+        split(&Material {
+            simulated,
+            ..Material::shipped(&data).unwrap()
         })
+        .unwrap()
     }))
+}
+
+pub fn cross_validated(profile: Profile) -> Option<&'static CrossValidated> {
+    static FITTED: [OnceLock<CrossValidated>; 3] = [const { OnceLock::new() }; 3];
+    let folds = folds()?;
+    let models = if profile == Profile::Full {
+        Some(networks()?)
+    } else {
+        None
+    };
+    Some(
+        FITTED[profile as usize]
+            .get_or_init(|| CrossValidated::new(folds, profile.recipe(), models).unwrap()),
+    )
 }

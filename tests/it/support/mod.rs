@@ -6,6 +6,9 @@ pub mod folds;
 pub mod stand_in;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use depthgate::pipeline::{Models, Pipeline, Profile};
 
 /// A folder of real data, such as `kiosk`, from `DEPTHGATE_TEST_DATA` or `../shared/data`.
 ///
@@ -28,6 +31,23 @@ pub fn models() -> Option<PathBuf> {
     std::env::var_os("DEPTHGATE_MODELS")
         .map(PathBuf::from)
         .or_else(|| skip("DEPTHGATE_MODELS is not set"))
+}
+
+/// The loaded models, if they are there.
+pub fn networks() -> Option<&'static Models> {
+    static LOADED: OnceLock<Models> = OnceLock::new();
+    let folder = models()?;
+    Some(LOADED.get_or_init(|| Models::open(&folder).unwrap().unwrap()))
+}
+
+/// Every profile that can run here.
+pub fn profiles() -> impl Iterator<Item = Profile> {
+    (Profile::ALL.into_iter()).filter(|&profile| profile != Profile::Full || models().is_some())
+}
+
+/// One of the [`profiles`], as it ships.
+pub fn pipeline(profile: Profile) -> Pipeline {
+    Pipeline::new(profile, (profile == Profile::Full).then(networks).flatten()).unwrap()
 }
 
 /// An ONNX embedding network whose three numbers are the means of its input's planes.

@@ -1,4 +1,4 @@
-//! The paper's normalisation: the detector's box, resized to 100x100.
+//! The ways in which a face is cut out for its descriptors.
 
 use nalgebra::{Point2, Rotation2, Vector2};
 
@@ -11,6 +11,15 @@ const SIDE: usize = 100;
 /// Viola-Jones's box on the mean face: its side, and its middle in face space.
 const BOX_MM: (f32, [f32; 3]) = (160.0, [0.0, 17.0, 0.0]);
 
+/// The eyes, nose tip and mouth corners of the mean face.
+const FIVE_POINTS_MM: [[f32; 3]; 5] = [
+    [-32.0, 0.0, 4.0],
+    [32.0, 0.0, 4.0],
+    [0.0, 33.0, -26.0],
+    [-25.0, 66.0, -2.0],
+    [25.0, 66.0, -2.0],
+];
+
 /// A small error in the box, such as the detector makes from one capture to the next.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Jitter {
@@ -22,8 +31,8 @@ pub struct Jitter {
     pub roll: f32,
 }
 
-/// A face as the paper crops it.
-pub struct BoxedFace {
+/// A face on a small grid of its own.
+pub struct RiseInput {
     /// Its colour.
     pub colour: Colour,
     /// Its depth as measured.
@@ -32,9 +41,9 @@ pub struct BoxedFace {
     pub filled: FilledDepth,
 }
 
-impl BoxedFace {
-    /// Crops a face. One that Viola-Jones did not find gets the box that it would have had.
-    pub fn new(face: &Face, jitter: Jitter, fill: HoleFill) -> Self {
+impl RiseInput {
+    /// The paper's crop: the detector's box at 100x100. A face that Viola-Jones did not find gets the box that it would have had.
+    pub fn boxed(face: &Face, jitter: Jitter, fill: HoleFill) -> Self {
         let frame = &face.crop.frame;
         let (centre, size) = face.crop.detection.map_or_else(
             || {
@@ -55,14 +64,40 @@ impl BoxedFace {
         };
         let raw = warp_depth(frame.depth(), (SIDE, SIDE), source);
         Self {
-            colour: warp(
-                &repaired_colour(frame, face.crop.centre.z),
-                (SIDE, SIDE),
-                source,
-            ),
+            colour: warp(&face.repaired_colour(), (SIDE, SIDE), source),
             filled: fill.apply(&raw),
             raw,
         }
+    }
+
+    /// The face turned frontal, with its hidden parts mirrored and its brightness levelled.
+    pub fn frontal(face: &Face) -> Self {
+        let whole = face.frontal.completed();
+        let gain = 120.0 * whole.seen.sum() / (&whole.grey * &whole.seen).sum().max(1.0);
+        let filled = &whole.depth + face.fit.pose.origin.z;
+        Self {
+            colour: whole.grey.mapv(|grey| [(grey * gain) as u8; 3]),
+            raw: RawDepth((&filled * &face.frontal.measured.mapv(f32::round)).mapv(|mm| mm as u16)),
+            filled: FilledDepth(filled),
+        }
+    }
+}
+
+impl Face {
+    /// The crop's colour, with its narrow black gaps bridged.
+    pub fn repaired_colour(&self) -> Colour {
+        repaired_colour(&self.crop.frame, self.crop.centre.z)
+    }
+
+    /// YuNet's five points, or where the pose puts them if it missed.
+    pub fn five_points(&self) -> [Point2<f32>; 5] {
+        let seen = |point: [f32; 3]| {
+            self.crop
+                .frame
+                .intrinsics()
+                .project(self.fit.pose.place(point.into()))
+        };
+        self.landmarks.unwrap_or_else(|| FIVE_POINTS_MM.map(seen))
     }
 }
 

@@ -1,0 +1,81 @@
+//! Choosing the profile and its thresholds, for every command that looks at faces itself.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+
+use super::args::Global;
+use super::config::{Config, ConfigFile};
+use super::models;
+use super::output::note;
+use crate::frame::read_text;
+use crate::pipeline::{Pipeline, Profile, Recipe};
+
+/// The flags of a command that needs a pipeline and no daemon.
+#[derive(Args)]
+pub struct ProfileArgs {
+    /// How faces are recognised [default: full if its models are installed, else classic]
+    #[arg(long)]
+    profile: Option<Profile>,
+    #[command(flatten)]
+    file: ConfigFile,
+}
+
+impl ProfileArgs {
+    /// The file's settings, or the defaults, under these flags.
+    pub fn load(&self) -> anyhow::Result<Config> {
+        let config = self.file.load()?;
+        Ok(Config {
+            profile: self.profile.or(config.profile),
+            ..config
+        })
+    }
+}
+
+/// The pipeline with the thresholds that ship.
+pub fn shipped(global: &Global, config: &Config) -> anyhow::Result<Pipeline> {
+    let models = match config.profile {
+        None | Some(Profile::Full) => models::load(global, config)?,
+        Some(_) => None,
+    };
+    let profile = config.profile.unwrap_or_else(|| {
+        if models.is_some() {
+            return Profile::Full;
+        }
+        note("Using the classic profile; `depthgate models fetch` gets the models of the better one, full.");
+        Profile::Classic
+    });
+    Ok(Pipeline::from_recipe(
+        Recipe {
+            fusion: config.fusion,
+            ..profile.recipe()
+        },
+        models.as_ref(),
+    )?)
+}
+
+/// The pipeline with the site's own thresholds, if it has any.
+pub fn calibrated(global: &Global, config: &Config) -> anyhow::Result<Pipeline> {
+    let pipeline = shipped(global, config)?;
+    let path = match calibration_path(global, config, &pipeline) {
+        // Only a file that was named has to be there.
+        Ok(path) if config.calibration.is_some() || path.try_exists().unwrap_or(true) => path,
+        _ => return Ok(pipeline),
+    };
+    let apply = || anyhow::Ok(pipeline.for_site(serde_json::from_str(&read_text(&path)?)?)?);
+    apply().with_context(|| format!("cannot use the calibration {}", path.display()))
+}
+
+/// Where the site's thresholds for this pipeline's profile are kept.
+pub fn calibration_path(
+    global: &Global,
+    config: &Config,
+    pipeline: &Pipeline,
+) -> anyhow::Result<PathBuf> {
+    let name = format!("calibration-{}.json", pipeline.profile().name());
+    config
+        .calibration
+        .clone()
+        .map_or_else(|| Ok(config.data_dir(global)?.join(name)), Ok)
+}
