@@ -12,14 +12,15 @@ INSTALLED = $(shell dpkg-query --show --showformat='$${Package}:$${db:Status-Sta
 	$(PACKAGES) $(EXTRA_PACKAGES) 2>/dev/null)
 MISSING = $(filter-out $(patsubst %:installed,%,$(INSTALLED)),$(PACKAGES) $(EXTRA_PACKAGES))
 
-.PHONY: help demo test build fit deps
+.PHONY: help demo test build fit accuracy deps
 
 help:
-	@echo 'make demo    enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
-	@echo 'make test    run every test'
-	@echo 'make build   build target/release/depthgate'
-	@echo 'make fit     fit the shipped numbers again, to the sets in DATA'
-	@echo 'make deps    install the missing Debian packages, as each of the others does first'
+	@echo 'make demo      enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
+	@echo 'make test      run every test'
+	@echo 'make build     build target/release/depthgate'
+	@echo 'make fit       fit the shipped numbers again, to the sets in DATA; needs DEPTHGATE_MODELS'
+	@echo 'make accuracy  cross-validate every profile on them; ARGS=--channels weighs each channel'
+	@echo 'make deps      install the missing Debian packages, as each of the others does first'
 
 demo: deps
 	cargo build --locked
@@ -36,6 +37,9 @@ DATA := ../shared/data
 
 fit: deps
 	cargo run --locked --example fit -- $(DATA)
+
+accuracy: deps
+	cargo run --locked --example accuracy -- $(DATA) $(ARGS)
 
 # Elsewhere than on Debian, install the equivalents and pass PACKAGES= to make.
 deps:

@@ -221,7 +221,8 @@ impl Finder {
                 lead.doubt < LIKELY || found.is_clear() || size_mm > 1.5 * found.usual_mm()
             }
             Some(_) => true,
-            None => lead.doubt < LIKELY,
+            // A head with no features in colour is not a face, whatever its shape.
+            None => lead.doubt < LIKELY && lead.fit.likeness > 0.15,
         };
         Ok(self.study(crop, second)?.filter(believable))
     }

@@ -181,7 +181,11 @@ fn hints_say_which_way_to_go() {
             let (x, y) = (eyes.x as usize, eyes.y as usize);
             for ((x, y, right, bottom), hint) in [
                 ((0, y - 35, 640, 480), Ok(())),
-                ((0, y + 2, 640, 480), Err(Refusal::MoveDown)),
+                // Depth alone needs something of the eyes to know a face.
+                (
+                    (0, if which == 1 { y - 2 } else { y + 2 }, 640, 480),
+                    Err(Refusal::MoveDown),
+                ),
                 ((0, 0, 640, y + 35), Err(Refusal::MoveUp)),
                 ((x - 15, 0, 640, 480), Err(Refusal::MoveLeft)),
                 ((0, 0, x + 15, 480), Err(Refusal::MoveRight)),

@@ -11,6 +11,8 @@ mod finder;
 mod forest;
 mod keypoints;
 mod kinect;
+mod liveness;
+mod matching;
 mod networks;
 mod service;
 mod simulator;

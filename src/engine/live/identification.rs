@@ -11,6 +11,9 @@ pub(super) const TRIES: u32 = 3;
 /// Frames closer together than this are so alike that a second try would be wasted.
 const SPACING: Duration = Duration::from_millis(250);
 
+/// A real face is unclear in the odd frame. After this many, one counts as a spoof does.
+const FREE_UNCLEAR: u32 = 30;
+
 /// What to do with a frame.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Step {
@@ -25,6 +28,7 @@ pub(super) enum Step {
 /// `F` is whatever the caller needs to answer for a frame.
 pub(super) struct Identification<F> {
     tries: u32,
+    unclear: u32,
     tried_at: Option<Instant>,
     refusals: Tally<F>,
 }
@@ -33,6 +37,7 @@ impl<F> Identification<F> {
     pub(super) fn new() -> Self {
         Self {
             tries: 0,
+            unclear: 0,
             tried_at: None,
             refusals: Tally::default(),
         }
@@ -40,7 +45,12 @@ impl<F> Identification<F> {
 
     pub(super) fn observe(&mut self, frame: F, refusal: Option<Refusal>, at: Instant) -> Step {
         // A spoof uses up a try, or a forgery could be waved about until one frame passed.
-        if let Some(refusal) = refusal.filter(|refusal| refusal.kind() != RefusalKind::Spoof) {
+        self.unclear += u32::from(refusal == Some(Refusal::Unclear));
+        let suspect = |refusal: &Refusal| {
+            refusal.kind() == RefusalKind::Spoof
+                || (*refusal == Refusal::Unclear && self.unclear > FREE_UNCLEAR)
+        };
+        if let Some(refusal) = refusal.filter(|refusal| !suspect(refusal)) {
             self.refusals.add(refusal, frame);
             return Step::Wait;
         }
@@ -83,6 +93,12 @@ mod tests {
             let expected = [(0, Step::Try), (7, Step::Try), (14, Step::LastTry)];
             assert_eq!(tried([refusal; 100]), expected);
         }
+    }
+
+    #[test]
+    fn a_surface_that_stays_unclear_runs_out_of_tries() {
+        let expected = [(30, Step::Try), (37, Step::Try), (44, Step::LastTry)];
+        assert_eq!(tried([Some(Refusal::Unclear); 100]), expected);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Enrolment's checks, photos, and a store that outlives its profile.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 
@@ -13,8 +14,12 @@ use crate::support::{models, real_data};
 
 const IMPORT: [&str; 3] = ["import", "--consent", "a test"];
 
-fn serving(profile: &str) -> [&str; 4] {
-    ["--camera", "none", "--profile", profile]
+fn serving(profile: &str) -> Vec<OsString> {
+    let flags = ["--camera", "none", "--profile", profile, "--models"].map(OsString::from);
+    flags
+        .into_iter()
+        .chain(models().map(OsString::from))
+        .collect()
 }
 
 /// The names and captures of the first people in a real set, if the models are there too.

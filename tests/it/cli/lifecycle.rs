@@ -28,7 +28,7 @@ fn a_second_daemon_leaves_the_first_alone() {
     Process::start(&mut daemon.command(&["serve", "--camera", "none"]))
         .finish()
         .exits(2);
-    assert_eq!(daemon.status()["profile"], "paper");
+    assert_eq!(daemon.status()["profile"], "classic");
 }
 
 #[test]

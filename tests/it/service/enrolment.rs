@@ -193,7 +193,7 @@ async fn sixty_whole_frames_go_in_one_call() {
 
 #[tokio::test]
 async fn another_pipelines_templates_are_derived_again_and_cached() {
-    let pipeline = Pipeline::new(Profile::Paper, None).unwrap();
+    let pipeline = Pipeline::new(Profile::Classic, None).unwrap();
     let crop = pipeline
         .observe(&frame(1, 0))
         .unwrap()

@@ -38,7 +38,7 @@ struct Served {
 }
 
 fn open(data_dir: &Path, source: SourceSpec) -> Engine {
-    let pipeline = Pipeline::new(Profile::Paper, None).unwrap().for_simulator();
+    let pipeline = crate::support::pipeline(Profile::Classic).for_simulator();
     open_with(data_dir, source, pipeline)
 }
 

@@ -28,7 +28,7 @@ async fn a_stale_socket_is_replaced_even_in_a_very_long_path() {
     let status = client.status(StatusRequest {}).await.unwrap().into_inner();
     assert_eq!(
         (&*status.profile, &*status.camera.unwrap().state),
-        ("paper", "none")
+        ("classic", "none")
     );
 }
 
