@@ -141,6 +141,23 @@ impl Depthgate for Service {
         Ok(Response::new(reply::person(&person)))
     }
 
+    async fn suspend_person(&self, _call: Request<SuspendPersonRequest>) -> Reply<Person> {
+        Err(Status::unimplemented("suspension is not built yet"))
+    }
+
+    async fn resume_person(&self, _call: Request<ResumePersonRequest>) -> Reply<Person> {
+        Err(Status::unimplemented("suspension is not built yet"))
+    }
+
+    type ExportPersonStream = ReceiverStream<Result<ExportPersonResponse, Status>>;
+
+    async fn export_person(
+        &self,
+        _call: Request<ExportPersonRequest>,
+    ) -> Reply<Self::ExportPersonStream> {
+        Err(Status::unimplemented("export is not built yet"))
+    }
+
     async fn delete_person(
         &self,
         call: Request<DeletePersonRequest>,
