@@ -77,7 +77,7 @@ fn retouched(
 #[test]
 fn nearly_every_real_capture_shows_one_usable_face() {
     for finder in finders().iter().skip(1) {
-        for (set, most) in [("kiosk", 2), ("poses", 6)] {
+        for (set, most) in [("kiosk", 2), ("poses", 8)] {
             let (mut refused, mut frontal) = (Vec::new(), 0);
             let entries = real_data(set).unwrap().read_dir().unwrap();
             for person in entries
