@@ -8,6 +8,7 @@ mod acceptance;
 mod answer;
 mod enrol;
 mod error;
+mod events;
 mod galleries;
 mod kin;
 mod live;
@@ -39,7 +40,7 @@ pub use recognise::{Question, Upload};
 use crate::camera::{Camera, CameraStatus};
 use crate::matching::Matcher;
 use crate::pipeline::{Pipeline, Profile};
-use crate::store::Store;
+use crate::store::{Actor, Store};
 use live::Feed;
 use roster::Roster;
 use trainer::Trainer;
@@ -82,7 +83,7 @@ pub struct Status {
 
 /// A handle to the store, the pipeline and the camera. Clones share them.
 #[derive(Clone)]
-pub struct Engine(Arc<Core>);
+pub struct Engine(Arc<Core>, Actor);
 
 struct Core {
     data_dir: PathBuf,
@@ -111,18 +112,21 @@ impl Engine {
         let mut store = Store::open(data_dir)?;
         let roster = Arc::new(RwLock::new(templates::load(&mut store, &pipeline)?));
         let pipeline = Arc::new(pipeline);
-        Ok(Self(Arc::new(Core {
-            data_dir: data_dir.to_owned(),
-            config,
-            store: Mutex::new(store),
-            trainer: Trainer::start(roster.clone())?,
-            roster,
-            feed: Feed::new(camera.into(), pipeline.clone()),
-            matcher: pipeline.matcher(),
-            pipeline,
-            stopping: CancellationToken::new(),
-            opened: Instant::now(),
-        })))
+        Ok(Self(
+            Arc::new(Core {
+                data_dir: data_dir.to_owned(),
+                config,
+                store: Mutex::new(store),
+                trainer: Trainer::start(roster.clone())?,
+                roster,
+                feed: Feed::new(camera.into(), pipeline.clone()),
+                matcher: pipeline.matcher(),
+                pipeline,
+                stopping: CancellationToken::new(),
+                opened: Instant::now(),
+            }),
+            Actor::Daemon,
+        ))
     }
 
     /// The camera, for whoever starts and stops it.

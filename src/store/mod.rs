@@ -4,6 +4,7 @@
 mod change;
 mod disk;
 mod error;
+pub mod events;
 #[path = "../../migrations/store/mod.rs"]
 mod migrations;
 mod model;
@@ -16,6 +17,7 @@ use std::path::Path;
 
 pub use change::Change;
 pub use error::StoreError;
+pub use events::{Actor, Event};
 pub use model::{Consent, Person, PersonId, SampleId, SampleInfo};
 pub use names::{Alias, ConsentText, DisplayName, GalleryName, NameError};
 

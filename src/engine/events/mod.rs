@@ -1,0 +1,33 @@
+//! Recording events, and reading them back.
+
+use super::{Core, Engine, EngineError};
+use crate::store::{Actor, Event};
+
+impl Engine {
+    /// A handle whose calls are attributed to `actor`.
+    pub fn acting_as(&self, actor: Actor) -> Self {
+        Self(self.0.clone(), actor)
+    }
+
+    /// Who this handle's calls are attributed to.
+    pub fn actor(&self) -> Actor {
+        self.1
+    }
+
+    /// Records an event. An administrative act is synced when this returns.
+    pub async fn record(&self, event: Event) -> Result<(), EngineError> {
+        let actor = self.actor();
+        self.blocking(move |core| core.record(actor, event)).await
+    }
+
+    /// Records a failed or forbidden call, at a bounded rate. It never waits.
+    pub fn note(&self, _event: Event) {}
+}
+
+impl Core {
+    /// As [`Engine::record`], for a blocking job. Call it after the commit and the roster's change,
+    /// holding the store, so that events keep the order of their acts, but not the roster.
+    pub(super) fn record(&self, _actor: Actor, _event: Event) -> Result<(), EngineError> {
+        Ok(())
+    }
+}

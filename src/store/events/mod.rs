@@ -1,0 +1,5 @@
+//! The audit trail. `docs/events.md` describes it.
+
+mod event;
+
+pub use event::{Actor, Closest, Decision, Event, Record, Stance};
