@@ -5,10 +5,9 @@
 
 mod v1_default_gallery;
 
-use sled::{Batch, Tree};
-
 use super::StoreError;
 use super::disk::Disk;
+use super::tree::{Batch, Tree};
 
 const FORMAT_KEY: &[u8] = b"#format";
 
@@ -19,15 +18,15 @@ pub(super) const STEPS: &[Step] = &[v1_default_gallery::plan];
 
 /// Applies the missing steps. Each is committed with its number, so a kill loses at most one whole.
 pub(super) fn run(disk: &mut Disk, steps: &[Step]) -> Result<(), StoreError> {
-    let (found, supported) = (format(disk.tree())?, steps.len() as u32);
+    let (found, supported) = (format(disk.tree()?)?, steps.len() as u32);
     if found > supported {
         return Err(StoreError::NewerFormat { found, supported });
     }
     for (format, step) in (1u32..).zip(steps).skip(found as usize) {
         let mut batch = Batch::default();
-        step(disk.tree(), &mut batch)?;
-        batch.insert(FORMAT_KEY, &format.to_be_bytes());
-        disk.commit(batch)?;
+        step(disk.tree()?, &mut batch)?;
+        batch.insert(FORMAT_KEY.to_vec(), Some(format.to_be_bytes().to_vec()));
+        disk.commit(batch, disk.anchor().ledger)?;
         tracing::debug!(format, "migrated the store");
     }
     Ok(())
@@ -35,9 +34,9 @@ pub(super) fn run(disk: &mut Disk, steps: &[Step]) -> Result<(), StoreError> {
 
 fn format(tree: &Tree) -> Result<u32, StoreError> {
     match tree.get(FORMAT_KEY)? {
-        None if tree.first()?.is_none() => Some(0),
+        None if tree.is_empty()? => Some(0),
         None => None,
-        Some(bytes) => bytes.as_ref().try_into().ok().map(u32::from_be_bytes),
+        Some(bytes) => bytes.try_into().ok().map(u32::from_be_bytes),
     }
     .ok_or_else(|| StoreError::Damaged("it has no format number".to_owned()))
 }
@@ -45,27 +44,33 @@ fn format(tree: &Tree) -> Result<u32, StoreError> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::{Secret, staging};
+
+    fn empty(dir: &tempfile::TempDir) -> Disk {
+        let root = Secret::random();
+        Disk::open(&staging::begin(dir.path(), &root).unwrap(), &root).unwrap()
+    }
 
     fn count(tree: &Tree, batch: &mut Batch) -> Result<(), StoreError> {
-        let runs = tree.get("runs")?.map_or(0, |runs| runs[0]);
-        batch.insert("runs", &[runs + 1]);
+        let runs = tree.get(b"runs")?.map_or(0, |runs| runs[0]);
+        batch.insert("runs".into(), Some(vec![runs + 1]));
         Ok(())
     }
 
     fn fail(_: &Tree, batch: &mut Batch) -> Result<(), StoreError> {
-        batch.insert("runs", &[99]);
+        batch.insert("runs".into(), Some(vec![99]));
         Err(StoreError::ReadOnly)
     }
 
     fn state(disk: &Disk) -> (u32, u8) {
-        let runs = disk.tree().get("runs").unwrap().unwrap()[0];
-        (format(disk.tree()).unwrap(), runs)
+        let runs = disk.tree().unwrap().get(b"runs").unwrap().unwrap()[0];
+        (format(disk.tree().unwrap()).unwrap(), runs)
     }
 
     #[test]
     fn each_step_runs_once_and_a_failed_one_leaves_no_trace() {
         let dir = tempfile::tempdir().unwrap();
-        let mut disk = Disk::open(dir.path()).unwrap();
+        let mut disk = empty(&dir);
         assert!(run(&mut disk, &[count, fail]).is_err());
         assert_eq!(state(&disk), (1, 1));
         for _ in 0..2 {
@@ -77,7 +82,7 @@ mod tests {
     #[test]
     fn a_newer_format_is_refused_untouched() {
         let dir = tempfile::tempdir().unwrap();
-        let mut disk = Disk::open(dir.path()).unwrap();
+        let mut disk = empty(&dir);
         run(&mut disk, &[count, count]).unwrap();
         let message = run(&mut disk, &[count]).unwrap_err().to_string();
         assert!(message.contains("format 2") && message.contains("up to 1"));
@@ -87,8 +92,9 @@ mod tests {
     #[test]
     fn records_without_a_format_are_not_taken_for_a_new_store() {
         let dir = tempfile::tempdir().unwrap();
-        let mut disk = Disk::open(dir.path()).unwrap();
-        disk.tree().insert("p", "x").unwrap();
+        let mut disk = empty(&dir);
+        disk.commit([("p".into(), Some(vec![1]))].into(), 0)
+            .unwrap();
         assert!(matches!(run(&mut disk, STEPS), Err(StoreError::Damaged(_))));
     }
 }

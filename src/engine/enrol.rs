@@ -47,7 +47,12 @@ impl Enrollee {
         if let Some(text) = self.consent
             && !person.consents.iter().any(|known| known.text == text)
         {
-            person.consents.push(Consent { text, time: now });
+            person.consents.push(Consent {
+                text,
+                time: now,
+                actor: Default::default(),
+                notice: None,
+            });
         }
         acceptance::check_limits(&person)?;
         Ok((person, created))

@@ -99,9 +99,7 @@ impl Engine {
         self.blocking(move |core| {
             let mut store = core.store.lock();
             let person = core.roster.read().person(&alias)?.clone();
-            let mut change = Change::default();
-            change.delete_person(person.id);
-            store.commit(change)?;
+            store.erase(person.id)?;
             core.roster.write().remove(person.id);
             core.trainer.people_changed();
             tracing::info!(id = ?person.id, "deleted a person");

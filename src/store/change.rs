@@ -1,7 +1,7 @@
 //! A set of edits that is stored whole or not at all.
 
 use super::records::CachedTemplates;
-use super::{GalleryName, Person, PersonId, SampleId};
+use super::{GalleryName, Person, PersonId, SampleId, TokenId};
 
 /// Edits for [`Store::commit`](super::Store::commit), applied in order.
 #[derive(Default)]
@@ -9,11 +9,12 @@ pub struct Change(pub(super) Vec<Edit>);
 
 pub(super) enum Edit {
     PutPerson(Person),
-    DeletePerson(PersonId),
     PutCrop(PersonId, SampleId, Vec<u8>),
     PutTemplates(PersonId, SampleId, CachedTemplates),
     PutGallery(GalleryName),
     DeleteGallery(GalleryName),
+    PutToken(TokenId, Vec<u8>),
+    RevokeToken(TokenId),
 }
 
 impl Change {
@@ -23,6 +24,7 @@ impl Change {
     }
 
     /// Adds or replaces a person's record, and makes any of their galleries that is missing.
+    /// A change of [`Person::suspended`] goes into the ledger.
     pub fn put_person(&mut self, person: &Person) {
         for gallery in &person.galleries {
             self.put_gallery(gallery);
@@ -30,9 +32,14 @@ impl Change {
         self.0.push(Edit::PutPerson(person.clone()));
     }
 
-    /// Deletes a stored person's record, crops and templates.
-    pub fn delete_person(&mut self, person: PersonId) {
-        self.0.push(Edit::DeletePerson(person));
+    /// Adds or replaces a token's record, which is sealed.
+    pub fn put_token(&mut self, token: TokenId, record: Vec<u8>) {
+        self.0.push(Edit::PutToken(token, record));
+    }
+
+    /// Deletes a token's record, and bars its id in the ledger.
+    pub fn revoke_token(&mut self, token: TokenId) {
+        self.0.push(Edit::RevokeToken(token));
     }
 
     /// Stores a sample's crop.

@@ -1,116 +1,165 @@
-//! sled's files: locked, private and really synced.
+//! sled and its anchor: commits that cannot be undone without it showing.
 
-use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
-use std::io;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use super::StoreError;
+use super::anchor::{self, Anchor};
+use super::files::{self, ANCHOR, SLED, at};
+use super::records::SIGNED_KINDS;
+use super::tree::{Batch, Tree};
+use super::{Secret, StoreError};
 
-const CACHE_BYTES: u64 = 16 << 20;
+/// Sorts before every other key, and is of no kind that the digest covers.
+const ANCHOR_KEY: &[u8] = b"!anchor";
 
-/// sled moves a page of more than a quarter of this to a file of its own. It is part of the format.
-const SEGMENT_BYTES: usize = 1 << 20;
+/// Left free by all changes but those that bar someone, so that these still work on a full disk.
+const RESERVE_BYTES: u64 = 4 << 20;
+
+enum Health {
+    Sound,
+    /// A commit found the disk full. It may have reached sled, and these rows take it back.
+    Full(Batch),
+    /// After a failed sync the kernel may drop the pages and report the next sync as a success.
+    Failed,
+}
 
 pub(super) struct Disk {
-    db: sled::Db,
+    /// None only from when sled is closed after a full disk until it has opened again.
+    tree: Option<Tree>,
     folder: PathBuf,
-    failed: bool,
-    _lock: File,
+    anchor_file: File,
+    anchor: Anchor,
+    root: Secret,
+    signer: Secret,
+    health: Health,
 }
 
 impl Disk {
-    pub(super) fn open(data_dir: &Path) -> Result<Self, StoreError> {
-        // The group may enter the data directory to reach the socket, but not the store.
-        let folder = data_dir.join("store");
-        at(data_dir, |path| {
-            DirBuilder::new().recursive(true).mode(0o750).create(path)
-        })?;
-        let lock = lock(data_dir)?;
-        at(&folder, |path| {
-            DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-            fs::set_permissions(path, Permissions::from_mode(0o700))
-        })?;
-        let db = sled::Config::new()
-            .path(&folder)
-            .cache_capacity(CACHE_BYTES)
-            .segment_size(SEGMENT_BYTES)
-            .flush_every_ms(None)
-            .open()?;
-        at(&folder, secure_folder)?;
-        at(data_dir, sync)?;
-        Ok(Self {
-            db,
-            folder,
-            failed: false,
-            _lock: lock,
+    /// Opens the sled and anchor in `folder`, and checks that they agree.
+    pub(super) fn open(folder: &Path, root: &Secret) -> Result<Self, StoreError> {
+        let (anchor_file, bytes) = files::open(&folder.join(ANCHOR))?;
+        let anchor = anchor::parse(&bytes, root).ok_or_else(|| damaged("the anchor is unreadable"));
+        let mut disk = Self {
+            tree: None,
+            folder: folder.to_owned(),
+            anchor_file,
+            anchor: anchor?,
+            root: root.clone(),
+            signer: root.derive("rows"),
+            health: Health::Sound,
+        };
+        disk.open_tree()?;
+        Ok(disk)
+    }
+
+    fn open_tree(&mut self) -> Result<(), StoreError> {
+        let tree = Tree::open(&self.folder.join(SLED))?;
+        at(&self.folder, files::sync)?;
+        let inner = match tree.get(ANCHOR_KEY)? {
+            Some(bytes) => anchor::parse(&bytes, &self.root)
+                .ok_or_else(|| damaged("the database belongs to another key file"))?,
+            None => Anchor::default(),
+        };
+        if inner.commits < self.anchor.commits {
+            return Err(StoreError::RolledBack {
+                found: inner.commits,
+                expected: self.anchor.commits,
+            });
+        }
+        let mut counted = Anchor::default();
+        for kind in SIGNED_KINDS {
+            tree.scan(&[kind], |key, row| counted.toggle(&self.signer, key, row))?;
+        }
+        let forked = inner.commits == self.anchor.commits && inner != self.anchor;
+        if forked || counted.digest != inner.digest {
+            return Err(damaged("its records are not those that were last written"));
+        }
+        // sled is ahead after a kill between the two writes of a commit.
+        if inner != self.anchor {
+            self.write_anchor(inner)?;
+        }
+        self.tree = Some(tree);
+        Ok(())
+    }
+
+    pub(super) fn tree(&self) -> Result<&Tree, StoreError> {
+        (self.tree.as_ref()).ok_or_else(|| StoreError::Full(self.folder.clone()))
+    }
+
+    pub(super) fn anchor(&self) -> Anchor {
+        self.anchor
+    }
+
+    /// Refuses a batch that would eat into the reserve. sled takes a failed write badly, so it is
+    /// better not to start one.
+    pub(super) fn check_room(&self, batch: &Batch) -> Result<(), StoreError> {
+        let disk = at(&self.folder, |path| Ok(rustix::fs::statvfs(path)?))?;
+        let bytes: usize = batch.values().flatten().map(Vec::len).sum();
+        // sled writes a row again whenever its page splits.
+        let needed = RESERVE_BYTES + 4 * bytes as u64;
+        if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < needed {
+            return Err(StoreError::Full(self.folder.clone()));
+        }
+        Ok(())
+    }
+
+    /// After a full disk, opens sled afresh and takes back the commit that was reported as failed.
+    pub(super) fn recover(&mut self) -> Result<(), StoreError> {
+        let undo = match &self.health {
+            Health::Sound => return Ok(()),
+            Health::Failed => return Err(StoreError::ReadOnly),
+            Health::Full(undo) => undo.clone(),
+        };
+        self.check_room(&undo)?;
+        self.tree = None;
+        self.open_tree()?;
+        self.write(undo, self.anchor.ledger)?;
+        self.health = Health::Sound;
+        tracing::info!("the disk has room again");
+        Ok(())
+    }
+
+    /// Stores a batch, made when the ledger had `ledger` entries, and syncs it.
+    pub(super) fn commit(&mut self, batch: Batch, ledger: u64) -> Result<(), StoreError> {
+        self.recover()?;
+        let tree = self.tree()?;
+        let undo = batch.keys().map(|key| Ok((key.clone(), tree.get(key)?)));
+        let undo = undo.collect::<Result<_, StoreError>>()?;
+        self.write(batch, ledger).inspect_err(|error| {
+            self.health = match error {
+                StoreError::Full(_) => Health::Full(undo),
+                _ => Health::Failed,
+            }
         })
     }
 
-    pub(super) fn tree(&self) -> &sled::Tree {
-        &self.db
+    fn write(&mut self, mut batch: Batch, ledger: u64) -> Result<(), StoreError> {
+        let tree = self.tree()?;
+        let mut next = self.anchor;
+        (next.commits, next.ledger) = (next.commits + 1, ledger);
+        for (key, new) in &batch {
+            if key.first().is_some_and(|kind| SIGNED_KINDS.contains(kind)) {
+                for row in tree.get(key)?.iter().chain(new) {
+                    next.toggle(&self.signer, key, row);
+                }
+            }
+        }
+        batch.insert(ANCHOR_KEY.to_vec(), Some(next.encode(&self.root)));
+        tree.write(batch)?;
+        self.write_anchor(next)
     }
 
-    pub(super) fn commit(&mut self, batch: sled::Batch) -> Result<(), StoreError> {
-        // After a failed sync the kernel may drop the pages and report the next sync as a success.
-        if self.failed {
-            return Err(StoreError::ReadOnly);
-        }
-        self.failed = true;
-        self.db.apply_batch(batch)?;
-        // This is only `sync_file_range`, which leaves out metadata and the drive's own cache.
-        self.db.flush()?;
-        // sled never syncs these. Records are cut into chunks so that there are normally none.
-        at(&self.folder.join("blobs"), secure_folder)?;
-        at(&self.folder.join("db"), sync)?;
-        self.failed = false;
+    fn write_anchor(&mut self, anchor: Anchor) -> Result<(), StoreError> {
+        at(&self.folder.join(ANCHOR), |_| {
+            (self.anchor_file).write_all_at(&anchor.encode(&self.root), 0)?;
+            self.anchor_file.sync_data()
+        })?;
+        self.anchor = anchor;
         Ok(())
     }
 }
 
-fn lock(data_dir: &Path) -> Result<File, StoreError> {
-    let path = data_dir.join("depthgate.lock");
-    let file = at(&path, |path| {
-        File::options()
-            .append(true)
-            .create(true)
-            .mode(0o600)
-            .open(path)
-    })?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => Err(StoreError::InUse(data_dir.to_owned())),
-        Err(TryLockError::Error(cause)) => Err(StoreError::Io { path, cause }),
-    }
-}
-
-/// Makes all that is in a folder private, and syncs it.
-fn secure_folder(folder: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let file = match File::open(entry.path()) {
-            // sled deletes old blobs from its own threads.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-            other => other?,
-        };
-        let mode = if entry.file_type()?.is_dir() {
-            0o700
-        } else {
-            0o600
-        };
-        file.set_permissions(Permissions::from_mode(mode))?;
-        file.sync_all()?;
-    }
-    sync(folder)
-}
-
-fn sync(path: &Path) -> io::Result<()> {
-    File::open(path)?.sync_all()
-}
-
-fn at<T>(path: &Path, act: impl FnOnce(&Path) -> io::Result<T>) -> Result<T, StoreError> {
-    act(path).map_err(|cause| StoreError::Io {
-        path: path.to_owned(),
-        cause,
-    })
+fn damaged(why: &str) -> StoreError {
+    StoreError::Damaged(why.to_owned())
 }

@@ -1,58 +1,143 @@
 //! People, their samples and galleries, on disk. Nothing here knows how faces match: crops and
 //! templates are opaque bytes. `docs/store.md` describes the format.
 
+mod anchor;
 mod change;
+mod commit;
 mod disk;
 mod error;
 pub mod events;
+mod files;
+mod keyring;
+mod ledger;
+mod master;
 #[path = "../../migrations/store/mod.rs"]
 mod migrations;
 mod model;
 mod names;
 mod records;
+mod rotate;
+mod secret;
+mod staging;
 #[cfg(test)]
 mod tests;
+mod tree;
 
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::path::Path;
 
 pub use change::Change;
 pub use error::StoreError;
 pub use events::{Actor, Event};
-pub use model::{Consent, Person, PersonId, SampleId, SampleInfo};
-pub use names::{Alias, ConsentText, DisplayName, GalleryName, NameError};
+pub use master::{KeyId, MASTER_KEY_NAME};
+pub use model::{Consent, Person, PersonId, Receipt, SampleId, SampleInfo, TokenId};
+pub use names::{Alias, CardNumber, ConsentText, DisplayName, GalleryName, NameError, Notice};
+pub use rotate::{Rotation, rotate_master_key};
+pub use secret::Secret;
 
 use disk::Disk;
+use keyring::Keyring;
+use ledger::Ledger;
 use records::{CachedTemplates, Key};
+
+/// The reader of each of the store's formats, from bytes, for fuzzing.
+pub mod parsers {
+    pub use super::anchor::parse as anchor;
+    pub use super::keyring::{parse as key_file, parse_key_id as key_file_id};
+    pub use super::ledger::parse as ledger;
+    pub use super::master::parse as master_key;
+    pub use super::records::parse_person as person;
+}
 
 /// The store in one data directory, which it holds locked against other daemons.
 pub struct Store {
     disk: Disk,
+    keyring: Keyring,
+    ledger: Ledger,
+    /// The last commit that touched each person since opening, for a backup to catch up by.
+    changed: HashMap<PersonId, u64>,
+    _lock: File,
 }
 
 impl Store {
-    /// Opens the store in `data_dir`, making either if missing, and brings its format up to date.
+    /// As [`Self::open_with`], with the master key in the data directory.
     pub fn open(data_dir: &Path) -> Result<Self, StoreError> {
-        let mut disk = Disk::open(data_dir)?;
+        Self::open_with(data_dir, None)
+    }
+
+    /// Opens the store in `data_dir` and brings its format up to date. If there is none it is made,
+    /// and so is a missing `master_key` file. A store that is damaged or has gone back is refused.
+    pub fn open_with(data_dir: &Path, master_key: Option<&Path>) -> Result<Self, StoreError> {
+        let lock = files::lock(data_dir)?;
+        let master_path = master::path(data_dir, master_key);
+        staging::settle(data_dir)?;
+        if !staging::any_part(data_dir)? {
+            staging::create(data_dir, &master_path)?;
+        }
+        let keyring = Keyring::open(data_dir.join(files::KEYS), &master_path)?;
+        let ledger = Ledger::open(data_dir.join(files::LEDGER), keyring.root())?;
+        let mut disk = Disk::open(data_dir, keyring.root())?;
+        if ledger.len() < disk.anchor().ledger {
+            let why = "the ledger is older than the rest";
+            return Err(StoreError::Damaged(why.to_owned()));
+        }
         migrations::run(&mut disk, migrations::STEPS)?;
-        Ok(Self { disk })
+        let mut store = Self {
+            disk,
+            keyring,
+            ledger,
+            changed: HashMap::new(),
+            _lock: lock,
+        };
+        store.reconcile()?;
+        Ok(store)
+    }
+
+    /// Finishes the erasures that a kill or a restore left, and drops the keys of enrolments that
+    /// never committed. No key is destroyed until everyone else's has been found.
+    fn reconcile(&mut self) -> Result<(), StoreError> {
+        let (erased, kept): (Vec<_>, Vec<_>) = records::people(self.disk.tree()?)?
+            .into_iter()
+            .partition(|id| self.ledger.barred().erased.contains(id));
+        if let Some(id) = kept.iter().find(|id| self.keyring.get(**id).is_none()) {
+            return Err(StoreError::Damaged(format!("the key of {id} is lost")));
+        }
+        let kept: HashSet<_> = kept.into_iter().collect();
+        self.keyring.retain(|id| kept.contains(id))?;
+        if !erased.is_empty() || self.ledger.len() > self.disk.anchor().ledger {
+            self.remove_rows(&erased)?;
+        }
+        Ok(())
     }
 
     /// Everyone, in no useful order.
     pub fn people(&self) -> Result<Vec<Person>, StoreError> {
-        records::people(self.disk.tree())?
-            .into_iter()
-            .map(|id| self.require(Key::Person(id)))
-            .collect()
+        let read = |id| {
+            let mut person = records::person(self.disk.tree()?, self.key_of(id)?, id)?;
+            person.suspended = self.ledger.barred().suspended.contains(&id);
+            Ok(person)
+        };
+        self.ids()?.into_iter().map(read).collect()
     }
 
     /// Every gallery, empty ones included.
     pub fn galleries(&self) -> Result<Vec<GalleryName>, StoreError> {
-        records::galleries(self.disk.tree())
+        records::galleries(self.disk.tree()?)
+    }
+
+    /// The record of every token that has not been revoked.
+    pub fn tokens(&self) -> Result<Vec<(TokenId, Vec<u8>)>, StoreError> {
+        let (tree, secret) = (self.disk.tree()?, self.derive_key("token records"));
+        let mut ids = records::tokens(tree)?;
+        ids.retain(|id| !self.ledger.barred().revoked.contains(id));
+        let read = |id| Ok((id, self.require(&secret, Key::Token(id))?));
+        ids.into_iter().map(read).collect()
     }
 
     /// The crop of a sample that the person's record lists.
     pub fn crop(&self, person: PersonId, sample: SampleId) -> Result<Vec<u8>, StoreError> {
-        self.require(Key::Crop(person, sample))
+        self.require(self.key_of(person)?, Key::Crop(person, sample))
     }
 
     /// A sample's cached templates, unless they were derived under another `fingerprint`.
@@ -62,21 +147,32 @@ impl Store {
         sample: SampleId,
         fingerprint: &str,
     ) -> Result<Option<Vec<u8>>, StoreError> {
+        let (tree, secret) = (self.disk.tree()?, self.key_of(person)?);
         let cached: Option<CachedTemplates> =
-            records::read(self.disk.tree(), Key::Templates(person, sample))?;
+            records::read(tree, secret, Key::Templates(person, sample))?;
         Ok(cached
             .filter(|cached| cached.fingerprint == fingerprint)
             .map(|cached| cached.templates))
     }
 
-    /// Makes all of a change or none of it, and returns once it is synced to the disk.
-    pub fn commit(&mut self, change: Change) -> Result<(), StoreError> {
-        let batch = records::batch(self.disk.tree(), change)?;
-        self.disk.commit(batch)
+    /// A key for one `purpose`. It is the same after a rotation of the master key, or a restore.
+    pub fn derive_key(&self, purpose: &str) -> Secret {
+        self.keyring.root().derive("purposes").derive(purpose)
     }
 
-    fn require<T: serde::de::DeserializeOwned>(&self, key: Key) -> Result<T, StoreError> {
-        records::read(self.disk.tree(), key)?
-            .ok_or_else(|| StoreError::Damaged(format!("{key:?} is missing")))
+    fn ids(&self) -> Result<Vec<PersonId>, StoreError> {
+        let mut ids = records::people(self.disk.tree()?)?;
+        ids.retain(|id| !self.ledger.barred().erased.contains(id));
+        Ok(ids)
+    }
+
+    fn key_of(&self, person: PersonId) -> Result<&Secret, StoreError> {
+        (self.keyring.get(person)).ok_or(StoreError::NotStored(person))
+    }
+
+    fn require(&self, secret: &Secret, key: Key) -> Result<Vec<u8>, StoreError> {
+        let plain = records::unseal(self.disk.tree()?, secret, key)?;
+        let mut plain = plain.ok_or_else(|| records::unreadable(key))?;
+        Ok(std::mem::take(&mut plain))
     }
 }

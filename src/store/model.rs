@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Alias, ConsentText, DisplayName, GalleryName};
+use super::{Actor, Alias, CardNumber, ConsentText, DisplayName, GalleryName, Notice};
 
 /// A person's random internal id, which stands for them in keys and logs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -15,8 +15,30 @@ pub struct PersonId(pub(super) [u8; 16]);
 
 impl fmt::Debug for PersonId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Display for PersonId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&hex::encode(self.0))
     }
+}
+
+/// A token's opaque id.
+pub type TokenId = [u8; 8];
+
+/// Evidence of an erasure, which holds nothing about the person but their random id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Receipt {
+    /// Who was erased.
+    pub person: PersonId,
+    /// When.
+    pub time: Timestamp,
+    /// The number of its entry in the ledger, from 1.
+    pub entry: u64,
+    /// That entry's signature, as the ledger holds it.
+    pub signature: [u8; 32],
 }
 
 /// A sample's random id among its person's.
@@ -53,6 +75,10 @@ pub struct Consent {
     pub text: ConsentText,
     /// When this was first recorded.
     pub time: Timestamp,
+    /// Who recorded it.
+    pub actor: Actor,
+    /// The notice that they were shown.
+    pub notice: Option<Notice>,
 }
 
 /// An enrolled person, without their biometric data.
@@ -74,6 +100,15 @@ pub struct Person {
     pub created: Timestamp,
     /// When this record last changed.
     pub updated: Timestamp,
+    /// Whether they are barred until resumed. The ledger keeps this, not their record.
+    #[serde(skip)]
+    pub suspended: bool,
+    /// From when they are no longer let in.
+    pub expires: Option<Timestamp>,
+    /// Their access card.
+    pub card: Option<CardNumber>,
+    /// About when they were last recognised.
+    pub last_seen: Option<Timestamp>,
 }
 
 impl Person {
@@ -88,6 +123,10 @@ impl Person {
             samples: Vec::new(),
             created: now,
             updated: now,
+            suspended: false,
+            expires: None,
+            card: None,
+            last_seen: None,
         }
     }
 }

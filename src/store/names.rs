@@ -90,6 +90,10 @@ texts! {
     DisplayName, "the name", 256, [];
     /// The name of a gallery.
     GalleryName, "the gallery", 128, [];
+    /// The number on a person's access card. It is text, so leading zeros count.
+    CardNumber, "the card number", 64, [];
+    /// Which privacy notice a person was shown: its title, version or address.
+    Notice, "the notice", 512, [];
     /// How a person agreed to be enrolled.
     ConsentText, "the consent", 4096, ['\n', '\r', '\t'];
 }

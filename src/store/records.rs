@@ -2,10 +2,10 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sled::{Batch, Tree};
+use zeroize::Zeroizing;
 
-use super::change::{Change, Edit};
-use super::{GalleryName, PersonId, SampleId, StoreError};
+use super::tree::{Batch, Tree};
+use super::{GalleryName, Person, PersonId, SampleId, Secret, StoreError, TokenId};
 
 /// A page of sled's splits at 17 values, so chunks of this size keep it under the 256 KiB at which
 /// it would move to a file of its own, and a commit has one file to sync. They also bound memory:
@@ -13,17 +13,27 @@ use super::{GalleryName, PersonId, SampleId, StoreError};
 const CHUNK_BYTES: usize = 4 << 10;
 
 // The kind comes first in a key, so that start-up reads no page that holds a crop.
+const FORMAT: u8 = b'#';
 const PERSON: u8 = b'p';
 const CROP: u8 = b'c';
 const TEMPLATES: u8 = b't';
 const GALLERY: u8 = b'g';
+const TOKEN: u8 = b'k';
 
-/// Names one record of one person.
+/// The rows in the anchor's digest. A crop never changes, templates follow from it, and both are
+/// sealed to a place that the person's record names, so an older one would be no different.
+pub(super) const SIGNED_KINDS: [u8; 4] = [FORMAT, GALLERY, TOKEN, PERSON];
+
+/// The rows that are nobody's own.
+pub(super) const SITE_KINDS: [u8; 3] = [FORMAT, GALLERY, TOKEN];
+
+/// Names one sealed record.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Key {
     Person(PersonId),
     Crop(PersonId, SampleId),
     Templates(PersonId, SampleId),
+    Token(TokenId),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,96 +43,116 @@ pub(super) struct CachedTemplates {
 }
 
 impl Key {
-    /// What the keys of all its chunks begin with.
-    fn prefix(self) -> Vec<u8> {
+    /// What the keys of all its chunks begin with, and the place that it is sealed to.
+    pub(super) fn prefix(self) -> Vec<u8> {
         match self {
             Self::Person(person) => [&[PERSON][..], &person.0].concat(),
             Self::Crop(person, sample) => [&[CROP][..], &person.0, &sample.0].concat(),
             Self::Templates(person, sample) => [&[TEMPLATES][..], &person.0, &sample.0].concat(),
+            Self::Token(token) => [&[TOKEN][..], &token].concat(),
         }
     }
 }
 
-pub(super) fn read<T: DeserializeOwned>(tree: &Tree, key: Key) -> Result<Option<T>, StoreError> {
-    let mut bytes = Vec::new();
-    for chunk in tree.scan_prefix(key.prefix()).values() {
-        bytes.extend_from_slice(&chunk?);
-    }
-    if bytes.is_empty() {
+/// What the keys of all a person's rows begin with.
+pub(super) fn prefixes(person: PersonId) -> [Vec<u8>; 3] {
+    [PERSON, CROP, TEMPLATES].map(|kind| [&[kind][..], &person.0].concat())
+}
+
+pub(super) fn gallery_key(name: &GalleryName) -> Vec<u8> {
+    [&[GALLERY], name.as_str().as_bytes()].concat()
+}
+
+/// Reads a person's record, once it is unsealed.
+pub fn parse_person(plain: &[u8]) -> Option<Person> {
+    postcard::from_bytes(plain).ok()
+}
+
+/// A record's plain bytes.
+pub(super) fn unseal(
+    tree: &Tree,
+    secret: &Secret,
+    key: Key,
+) -> Result<Option<Zeroizing<Vec<u8>>>, StoreError> {
+    let (prefix, mut sealed) = (key.prefix(), Vec::new());
+    tree.scan(&prefix, |_, chunk| sealed.extend_from_slice(chunk))?;
+    if sealed.is_empty() {
         return Ok(None);
     }
-    postcard::from_bytes(&bytes)
-        .map(Some)
-        .map_err(|_| StoreError::Damaged(format!("{key:?} is unreadable")))
+    (secret.open(&prefix, &sealed).map(Some)).ok_or_else(|| unreadable(key))
 }
 
-fn write(
+pub(super) fn read<T: DeserializeOwned>(
+    tree: &Tree,
+    secret: &Secret,
+    key: Key,
+) -> Result<Option<T>, StoreError> {
+    let decode = |plain: Zeroizing<Vec<u8>>| postcard::from_bytes(&plain).ok();
+    let plain = unseal(tree, secret, key)?;
+    (plain.map(|plain| decode(plain).ok_or_else(|| unreadable(key)))).transpose()
+}
+
+pub(super) fn person(tree: &Tree, secret: &Secret, id: PersonId) -> Result<Person, StoreError> {
+    let plain = unseal(tree, secret, Key::Person(id))?;
+    (plain.and_then(|plain| parse_person(&plain))).ok_or_else(|| unreadable(Key::Person(id)))
+}
+
+pub(super) fn encode(value: &impl Serialize) -> Result<Zeroizing<Vec<u8>>, StoreError> {
+    (postcard::to_stdvec(value).map(Zeroizing::new)).map_err(StoreError::Encode)
+}
+
+pub(super) fn write(
     tree: &Tree,
     batch: &mut Batch,
+    secret: &Secret,
     key: Key,
-    value: &impl Serialize,
+    plain: &[u8],
 ) -> Result<(), StoreError> {
-    let bytes = postcard::to_stdvec(value).map_err(StoreError::Encode)?;
     let prefix = key.prefix();
     remove(tree, batch, &prefix)?;
-    for (number, chunk) in (0u32..).zip(bytes.chunks(CHUNK_BYTES)) {
-        batch.insert([&prefix[..], &number.to_be_bytes()].concat(), chunk);
+    for (number, chunk) in (0u32..).zip(secret.seal(&prefix, plain).chunks(CHUNK_BYTES)) {
+        let key = [&prefix[..], &number.to_be_bytes()].concat();
+        batch.insert(key, Some(chunk.to_vec()));
     }
     Ok(())
 }
 
-fn remove(tree: &Tree, batch: &mut Batch, prefix: &[u8]) -> Result<(), StoreError> {
-    for key in tree.scan_prefix(prefix).keys() {
-        batch.remove(key?);
+/// Removes the rows under `prefix`, those earlier in the batch included.
+pub(super) fn remove(tree: &Tree, batch: &mut Batch, prefix: &[u8]) -> Result<(), StoreError> {
+    let pending = batch.range_mut(prefix.to_vec()..);
+    for (_, value) in pending.take_while(|(key, _)| key.starts_with(prefix)) {
+        *value = None;
     }
-    Ok(())
-}
-
-pub(super) fn batch(tree: &Tree, change: Change) -> Result<Batch, StoreError> {
-    let gallery_key = |name: &GalleryName| [&[GALLERY], name.as_str().as_bytes()].concat();
-    let mut batch = Batch::default();
-    for edit in change.0 {
-        match edit {
-            Edit::PutPerson(person) => write(tree, &mut batch, Key::Person(person.id), &person)?,
-            Edit::PutCrop(person, sample, crop) => {
-                write(tree, &mut batch, Key::Crop(person, sample), &crop)?;
-            }
-            Edit::PutTemplates(person, sample, cached) => {
-                write(tree, &mut batch, Key::Templates(person, sample), &cached)?;
-            }
-            Edit::DeletePerson(person) => {
-                for kind in [PERSON, CROP, TEMPLATES] {
-                    remove(tree, &mut batch, &[&[kind][..], &person.0].concat())?;
-                }
-            }
-            Edit::PutGallery(name) => batch.insert(gallery_key(&name), &[]),
-            Edit::DeleteGallery(name) => batch.remove(gallery_key(&name)),
-        }
-    }
-    Ok(batch)
+    tree.scan(prefix, |key, _| drop(batch.insert(key.to_vec(), None)))
 }
 
 pub(super) fn people(tree: &Tree) -> Result<Vec<PersonId>, StoreError> {
-    let mut people = Vec::new();
-    for key in tree.scan_prefix([PERSON]).keys() {
-        let id = key?[1..].first_chunk().copied();
-        people.push(PersonId(id.ok_or_else(|| bad_key("person"))?));
-    }
-    people.dedup();
-    Ok(people)
+    Ok(ids(tree, PERSON)?.into_iter().map(PersonId).collect())
+}
+
+pub(super) fn tokens(tree: &Tree) -> Result<Vec<TokenId>, StoreError> {
+    ids(tree, TOKEN)
+}
+
+fn ids<const N: usize>(tree: &Tree, kind: u8) -> Result<Vec<[u8; N]>, StoreError> {
+    let mut ids = Vec::new();
+    tree.scan(&[kind], |key, _| ids.push(key[1..].first_chunk().copied()))?;
+    ids.dedup();
+    ids.into_iter().map(|id| id.ok_or_else(bad_key)).collect()
 }
 
 pub(super) fn galleries(tree: &Tree) -> Result<Vec<GalleryName>, StoreError> {
-    tree.scan_prefix([GALLERY])
-        .keys()
-        .map(|key| {
-            let key = key?;
-            let name = str::from_utf8(&key[1..]).map_err(|_| bad_key("gallery"))?;
-            name.parse().map_err(|_| bad_key("gallery"))
-        })
-        .collect()
+    let mut names = Vec::new();
+    tree.scan(&[GALLERY], |key, _| {
+        names.push(str::from_utf8(&key[1..]).ok().and_then(|n| n.parse().ok()));
+    })?;
+    names.into_iter().map(|n| n.ok_or_else(bad_key)).collect()
 }
 
-fn bad_key(of: &str) -> StoreError {
-    StoreError::Damaged(format!("a {of}'s key is unreadable"))
+pub(super) fn unreadable(key: Key) -> StoreError {
+    StoreError::Damaged(format!("{key:?} is missing or unreadable"))
+}
+
+fn bad_key() -> StoreError {
+    StoreError::Damaged("a row's key is unreadable".to_owned())
 }

@@ -19,11 +19,17 @@ fn enrol(store: &mut Store, alias: &str, crop: &[u8]) -> Person {
     person
 }
 
+fn keys(store: &Store) -> Vec<Vec<u8>> {
+    let (tree, mut keys) = (store.disk.tree().unwrap(), Vec::new());
+    tree.scan(&[], |key, _| keys.push(key.to_vec())).unwrap();
+    keys
+}
+
 /// The files of a store that is still open, as a kill would leave them.
 fn copy(dir: &TempDir) -> TempDir {
     let copy = tempdir().unwrap();
     let mut cp = Command::new("cp");
-    cp.arg("-r").arg(dir.path().join("store")).arg(copy.path());
+    cp.arg("-r").arg(dir.path().join(".")).arg(copy.path());
     assert!(cp.status().unwrap().success());
     copy
 }
@@ -52,7 +58,7 @@ fn templates_answer_only_to_their_fingerprint_and_can_shrink() {
     let ada = enrol(&mut store, "ada", &[7; 100_000]);
     let sample = ada.samples[0].id;
     assert_eq!(store.templates(ada.id, sample, "new").unwrap(), None);
-    let keys = store.disk.tree().len();
+    let before = keys(&store).len();
 
     let mut change = Change::default();
     change.put_templates(ada.id, sample, "new", vec![1]);
@@ -62,17 +68,13 @@ fn templates_answer_only_to_their_fingerprint_and_can_shrink() {
         Some(vec![1])
     );
     assert_eq!(store.templates(ada.id, sample, "old").unwrap(), None);
-    assert_eq!(store.disk.tree().len(), keys - 24);
+    assert_eq!(keys(&store).len(), before - 24);
 }
 
 #[test]
 fn deleting_a_person_removes_all_their_keys_and_no_others() {
     let dir = tempdir().unwrap();
     let mut store = Store::open(dir.path()).unwrap();
-    let keys = |store: &Store| -> Vec<_> {
-        let keys = store.disk.tree().iter().keys();
-        keys.map(Result::unwrap).collect()
-    };
     enrol(&mut store, "lovelace", &[1; 50_000]);
     let before = keys(&store);
     assert!(
@@ -82,9 +84,7 @@ fn deleting_a_person_removes_all_their_keys_and_no_others() {
     );
 
     let bob = enrol(&mut store, "bob", &[2; 50_000]);
-    let mut change = Change::default();
-    change.delete_person(bob.id);
-    store.commit(change).unwrap();
+    store.erase(bob.id).unwrap();
     assert_eq!(keys(&store), before);
 }
 
@@ -93,7 +93,16 @@ fn files_are_private_and_a_second_opener_is_refused() {
     let dir = tempdir().unwrap();
     let data = dir.path().join("made/here");
     let _store = Store::open(&data).unwrap();
-    for name in ["store", "store/db", "store/conf", "store/blobs"] {
+    for name in [
+        "master.key",
+        "keys",
+        "ledger",
+        "anchor",
+        "store",
+        "store/db",
+        "store/conf",
+        "store/blobs",
+    ] {
         let mode = fs::metadata(data.join(name)).unwrap().permissions().mode();
         assert_eq!(mode & 0o077, 0, "{name}");
     }

@@ -67,7 +67,7 @@ async fn connect(data_dir: &Path) -> Channel {
 fn copy_store(data_dir: &Path) -> TempDir {
     let copy = tempfile::tempdir().unwrap();
     let mut cp = Command::new("cp");
-    cp.arg("-r").arg(data_dir.join("store")).arg(copy.path());
+    cp.arg("-r").arg(data_dir.join(".")).arg(copy.path());
     assert!(cp.status().unwrap().success());
     copy
 }
