@@ -136,19 +136,6 @@ impl FaceCrop {
     pub fn frame(&self) -> &Frame {
         &self.frame
     }
-
-    /// The stored form of a [`Crop::Capture`].
-    pub fn to_bytes(&self) -> Vec<u8> {
-        Crop::Capture(self.clone()).to_bytes()
-    }
-
-    /// Reads the stored form of a [`Crop::Capture`].
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, postcard::Error> {
-        match Crop::from_bytes(bytes)? {
-            Crop::Capture(crop) => Ok(crop),
-            Crop::Photo(_) => Err(postcard::Error::DeserializeBadEnum),
-        }
-    }
 }
 
 fn shrunk(frame: &Frame, factor: f32) -> Result<Frame, FaceError> {

@@ -16,6 +16,13 @@ pub fn luma([r, g, b]: [u8; 3]) -> u8 {
     ((77 * u32::from(r) + 150 * u32::from(g) + 29 * u32::from(b) + 128) >> 8) as u8
 }
 
+/// Whether an image has no colour at all, as from an infrared camera.
+pub fn is_grey(image: &Colour) -> bool {
+    image
+        .iter()
+        .all(|[r, g, b]| r.abs_diff(*g) <= 2 && g.abs_diff(*b) <= 2)
+}
+
 /// Depth as the sensor measured it: millimetres along the optical axis, 0 where it saw nothing.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RawDepth(pub Array2<u16>);

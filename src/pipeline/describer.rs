@@ -8,7 +8,7 @@ use crate::face::{
     RiseInput, Sighting, check_liveness, check_quality, chip, find_in_photo,
 };
 use crate::features::{Adm, Channel, Conditions, Descriptor, RiseConfig, VECTORS, rise, surface};
-use crate::frame::{Colour, Frame};
+use crate::frame::{Colour, Frame, is_grey};
 
 /// The descriptors of a face, before anything fitted is applied to them.
 #[derive(Clone)]
@@ -187,10 +187,4 @@ impl Describer {
             .embed(&chip(image, points, embedder.landmarks(), embedder.side()))?
             .into())
     }
-}
-
-fn is_grey(image: &Colour) -> bool {
-    image
-        .iter()
-        .all(|[r, g, b]| r.abs_diff(*g) <= 2 && g.abs_diff(*b) <= 2)
 }

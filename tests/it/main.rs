@@ -14,6 +14,7 @@ mod kinect;
 mod liveness;
 mod matching;
 mod networks;
+mod pipeline;
 mod service;
 mod simulator;
 mod support;

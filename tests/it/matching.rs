@@ -3,7 +3,7 @@
 use depthgate::eval::Dataset;
 use depthgate::features::Template;
 use depthgate::matching::{Index, Kinship, Search, Verdict};
-use depthgate::pipeline::Pipeline;
+use depthgate::pipeline::{Pipeline, Profile};
 
 use crate::support::folds::cross_validated;
 use crate::support::{profiles, real_data};
@@ -130,4 +130,44 @@ fn kinship_seldom_joins_two_people_or_parts_one() {
         );
         assert!(joined < 0.025 && parted < 0.04, "{profile:?}");
     }
+}
+
+#[test]
+fn photos_are_recognised_and_name_no_strangers() {
+    let (Some(fitted), Some(folder)) = (cross_validated(Profile::Full), real_data("photos")) else {
+        return;
+    };
+    let set = Dataset::open(&folder).unwrap();
+    let (mut recognised, mut strangers) = (0, 0);
+    for (held_out, pipeline) in fitted.0.iter().enumerate() {
+        let people = set
+            .map(|_, origin| {
+                Ok(pipeline
+                    .observe_photo(&origin.photo()?)?
+                    .sample
+                    .unwrap()
+                    .template)
+            })
+            .unwrap();
+        let mut index = Index::new(pipeline.matcher());
+        for (key, photos) in people.iter().enumerate() {
+            index.insert(key, vec![photos[0].clone()]);
+        }
+        for (key, photos) in people.iter().enumerate().skip(held_out).step_by(2) {
+            recognised += usize::from(
+                index.identify(&[&photos[1]], SEARCH, |_| true).verdict == Verdict::Match(key),
+            );
+            strangers += usize::from(
+                index
+                    .identify(&[&photos[1]], SEARCH, |other| other != key)
+                    .verdict
+                    != Verdict::Unknown,
+            );
+        }
+    }
+    println!(
+        "of {}: recognised {recognised}, strangers not unknown {strangers}",
+        set.people.len()
+    );
+    assert!(recognised * 10 >= set.people.len() * 9 && strangers == 0);
 }

@@ -11,6 +11,7 @@ use evidence::{Coverage, Placement, Shape};
 
 use super::finder::BOX_MM;
 use super::{Face, MeanFace, Refusal};
+use crate::frame::is_grey;
 
 /// Past this many degrees a face shows less of itself, and a fit slips more easily.
 const TURNED: f32 = 35.0;
@@ -88,9 +89,15 @@ fn looks_life_size(face: &Face) -> bool {
 
 /// Whether the colour image has its eyes, nose and mouth where the surface has them.
 fn shows_in_colour(face: &Face, shape: &Shape, coverage: &Coverage) -> bool {
-    let (likeness, turn) = (face.fit.likeness, face.fit.pose.turn());
+    // Infrared shows eyes and lips faintly. A print before a colour camera is never quite grey.
+    let allowance = if is_grey(face.crop.frame.colour()) {
+        0.12
+    } else {
+        0.0
+    };
+    let (likeness, turn) = (face.fit.likeness + allowance, face.fit.pose.turn());
     let landmarks = Placement::of_landmarks(face);
-    // Texture unlike the mean face's, as in infrared, is enough when a detector vouches for it.
+    // Texture unlike the mean face's is enough when a detector vouches for it.
     let vouched = landmarks
         .or_else(|| Placement::of_box(face))
         .is_some_and(|found| found.apart_mm < 10.0);

@@ -85,3 +85,61 @@ fn everyone_is_still_recognised_after_any_change_of_profile() {
         }
     }
 }
+
+#[test]
+fn a_folder_of_photos_is_imported_and_identified_but_only_under_full() {
+    let Some(people) = people("photos", 4) else {
+        return;
+    };
+    let files = Files::new();
+    let names = ["a/photo.jpg", "b/ID 2.JPG", "c.d.jpg", "e.JPEG"];
+    for (name, (_, photos)) in names.iter().zip(&people) {
+        files.write(name, fs::read(&photos[0]).unwrap());
+    }
+    let daemon = Daemon::start_with(|serve| serve.args(serving("full")));
+    let import = [&IMPORT[..], &["--photo"]].concat();
+    let enrolled = daemon.json(&import, [files.path("")]).exits(0).objects();
+    let smiling = || people.iter().map(|person| &person.1[1]);
+    let answers = daemon
+        .json(&["identify", "--photo"], smiling())
+        .exits(0)
+        .objects();
+    for results in [&enrolled, &answers] {
+        assert!(
+            results
+                .iter()
+                .map(|r| &r["person"])
+                .eq(["a", "b", "c.d", "e"].iter())
+        );
+        assert!(
+            results
+                .iter()
+                .all(|r| r["photo"] == true && r["liveness"] == "not_assessed")
+        );
+    }
+    assert!(answers[0]["candidates"][0]["embedding"].is_number());
+    let verified = daemon.json(&["verify", "a", "--photo"], smiling().take(2));
+    let verified = verified.exits(1).objects();
+    assert!(
+        verified
+            .iter()
+            .map(|r| &r["outcome"])
+            .eq(["match", "unknown"].iter())
+    );
+    let again = ["enroll", "again", "--consent", "a test", "--photo"];
+    let refused = daemon.json(&again, smiling().take(1)).exits(1).object();
+    assert_eq!(refused["duplicate_of"], "a");
+
+    let daemon = daemon.restart_with(|serve| serve.args(serving("classic")));
+    assert_eq!(daemon.status()["people"], 4);
+    assert!(
+        daemon.log().contains("cannot be matched"),
+        "{}",
+        daemon.log()
+    );
+    daemon
+        .json(&["identify", "--photo"], smiling())
+        .fails_with("full profile");
+    let daemon = daemon.restart_with(|serve| serve.args(serving("full")));
+    daemon.json(&["identify", "--photo"], smiling()).exits(0);
+}
