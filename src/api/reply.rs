@@ -6,13 +6,17 @@ use prost::Message;
 
 use super::proto;
 use crate::engine::{
-    Answer, Enrolment, Gallery, Medium, Outcome, Page, Progress, Reason, Source, Status,
+    Answer, Enrolment, ExportFile, Gallery, Medium, Outcome, Page, Progress, Reason, Receipt,
+    Source, Status,
 };
 use crate::face::{Liveness, RefusalKind};
 use crate::store::Person;
 
 /// A page ends once it passes this, to stay under the 4 MiB that clients accept by default.
 const PAGE_BYTES: usize = 2 << 20;
+
+/// The most of an exported file in one message.
+const PART_BYTES: usize = 1 << 20;
 
 fn outcome(outcome: Outcome) -> i32 {
     use proto::Outcome as Wire;
@@ -111,6 +115,7 @@ pub(super) fn enrolment(enrolment: Enrolment, labels: Vec<String>) -> proto::Enr
         photo: enrolment.captures.iter().any(|c| c.medium == Medium::Photo),
         duplicate_of,
         overridden: overridden.collect(),
+        repeated: enrolment.repeated,
     }
 }
 
@@ -127,6 +132,10 @@ pub(super) fn person(person: &Person) -> proto::Person {
     let consents = person.consents.iter().map(|consent| proto::Consent {
         text: consent.text.as_str().to_owned(),
         time: time(consent.time),
+        by: consent.actor.to_string(),
+        notice: (consent.notice.as_ref())
+            .map_or("", |notice| notice.as_str())
+            .to_owned(),
     });
     proto::Person {
         person: person.alias.as_str().to_owned(),
@@ -144,6 +153,17 @@ pub(super) fn person(person: &Person) -> proto::Person {
         created: time(person.created),
         updated: time(person.updated),
         consents: consents.collect(),
+        state: i32::from(match (person.suspended, person.expired) {
+            (true, _) => proto::State::Suspended,
+            (false, true) => proto::State::Expired,
+            (false, false) => proto::State::Active,
+        }),
+        expires: person.expires.and_then(time),
+        card: (person.card.as_ref())
+            .map_or("", |card| card.as_str())
+            .to_owned(),
+        last_seen: person.last_seen.and_then(time),
+        id: person.id.to_string(),
     }
 }
 
@@ -184,10 +204,21 @@ pub(super) fn galleries(page: Page<Gallery>) -> proto::ListGalleriesResponse {
     }
 }
 
-pub(super) fn deleted_person(person: Arc<Person>) -> proto::DeletePersonResponse {
+pub(super) fn deleted_person(receipt: Receipt) -> proto::DeletePersonResponse {
     proto::DeletePersonResponse {
-        samples: count(person.samples.len()),
+        samples: count(receipt.samples),
+        id: receipt.person.to_string(),
+        time: time(receipt.time),
+        event: receipt.event,
     }
+}
+
+pub(super) fn exported((file, data): ExportFile) -> Vec<proto::ExportPersonResponse> {
+    let part = |data: &[u8]| proto::ExportPersonResponse {
+        file: file.clone(),
+        data: data.to_vec(),
+    };
+    data.chunks(PART_BYTES).map(part).collect()
 }
 
 pub(super) fn deleted_gallery(moved: usize) -> proto::DeleteGalleryResponse {

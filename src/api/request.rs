@@ -7,7 +7,7 @@ use std::time::Duration;
 use tonic::metadata::MetadataMap;
 
 use super::proto;
-use crate::engine::{EngineError, Enrollee, Medium, Overrides, PersonUpdate, Upload};
+use crate::engine::{EngineError, Enrollee, Medium, Overrides, PersonUpdate, Terms, Upload};
 use crate::frame::{CameraFile, EncodedCapture};
 use crate::store::{GalleryName, NameError};
 
@@ -62,7 +62,19 @@ pub(super) fn enrollee(who: Option<proto::Enrollee>) -> Result<Enrollee, EngineE
         consent: Some(required(&who.consent)?),
         galleries: galleries(&who.galleries)?,
         overrides: overrides(who.overrides),
+        notice: optional(who.notice.trim())?,
+        terms: Terms {
+            card: optional(who.card.trim())?.map(Some),
+            expires: who.expires.map(expiry).transpose()?.map(Some),
+            by_admin: false,
+        },
+        request: optional(&who.request_id)?,
     })
+}
+
+fn expiry(time: prost_types::Timestamp) -> Result<jiff::Timestamp, EngineError> {
+    jiff::Timestamp::new(time.seconds, time.nanos)
+        .map_err(|_| EngineError::Invalid("the expiry is not a time before the year 10000".into()))
 }
 
 pub(super) fn overrides(asked: Option<proto::Overrides>) -> Overrides {
@@ -75,7 +87,19 @@ pub(super) fn overrides(asked: Option<proto::Overrides>) -> Overrides {
 
 pub(super) fn update(update: &proto::UpdatePersonRequest) -> Result<PersonUpdate, EngineError> {
     let name = update.name.as_deref().map(|name| optional(name.trim()));
+    let card = update.card.as_deref().map(|card| optional(card.trim()));
+    let expires = update.expires.map(expiry).transpose()?;
+    if expires.is_some() && update.clear_expires {
+        return Err(EngineError::Invalid(
+            "an expiry cannot be both set and cleared".into(),
+        ));
+    }
     Ok(PersonUpdate {
+        terms: Terms {
+            card: card.transpose()?,
+            expires: (expires.is_some() || update.clear_expires).then_some(expires),
+            by_admin: false,
+        },
         name: name.transpose()?,
         join: galleries(&update.add_galleries)?,
         leave: galleries(&update.remove_galleries)?,

@@ -80,5 +80,8 @@ pub async fn serve(
         Ok(ended) => ended?,
         Err(_) => tracing::warn!(?drain, "stopping with connections still open"),
     }
+    if let Err(error) = engine.write_notes().await {
+        tracing::warn!(%error, "the latest sightings are lost");
+    }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
+use tonic::codegen::BoxStream;
 use tonic::{Request, Response, Status};
 
 use super::proto::depthgate_server::Depthgate;
@@ -25,7 +26,12 @@ type Reply<T> = Result<Response<T>, Status>;
 pub(super) struct Service(pub(super) Engine);
 
 impl Service {
-    async fn enrol(&self, who: engine::Enrollee, captures: Vec<Capture>) -> Reply<EnrollResponse> {
+    async fn enrol(
+        &self,
+        mut who: engine::Enrollee,
+        captures: Vec<Capture>,
+    ) -> Reply<EnrollResponse> {
+        who.terms.by_admin = true;
         let labels = captures.iter().map(request::label).collect();
         let uploads = (1..).zip(captures);
         let uploads = uploads.map(|(number, capture)| request::upload(capture, Some(number)));
@@ -60,7 +66,8 @@ impl Depthgate for Service {
     async fn enroll_live(&self, call: Request<EnrollLiveRequest>) -> Reply<Self::EnrollLiveStream> {
         let timeout = request::timeout(call.metadata());
         let call = call.into_inner();
-        let who = request::enrollee(call.enrollee)?;
+        let mut who = request::enrollee(call.enrollee)?;
+        who.terms.by_admin = true;
         let samples = match call.samples {
             0 => DEFAULT_LIVE_SAMPLES,
             samples => samples,
@@ -112,7 +119,15 @@ impl Depthgate for Service {
         let gallery = request::optional(&call.gallery)?;
         let after = request::page_start(&call.page_token)?;
         let size = request::count(call.page_size, DEFAULT_PAGE);
-        let page = self.0.people(gallery, after, size).await?;
+        let page = self
+            .0
+            .people(
+                gallery,
+                engine::PeopleSearch::new(&call.search)?,
+                after,
+                size,
+            )
+            .await?;
         Ok(Response::new(reply::people(page)))
     }
 
@@ -130,6 +145,9 @@ impl Depthgate for Service {
             consent: None,
             galleries: BTreeSet::new(),
             overrides: request::overrides(call.overrides),
+            notice: None,
+            terms: Default::default(),
+            request: request::optional(&call.request_id)?,
         };
         self.enrol(who, call.captures).await
     }
@@ -137,25 +155,34 @@ impl Depthgate for Service {
     async fn update_person(&self, call: Request<UpdatePersonRequest>) -> Reply<Person> {
         let call = call.into_inner();
         let alias = request::required(&call.person)?;
-        let person = self.0.update_person(alias, request::update(&call)?).await?;
+        let mut update = request::update(&call)?;
+        update.terms.by_admin = true;
+        let person = self.0.update_person(alias, update).await?;
         Ok(Response::new(reply::person(&person)))
     }
 
-    async fn suspend_person(&self, _call: Request<SuspendPersonRequest>) -> Reply<Person> {
-        Err(Status::unimplemented("suspension is not built yet"))
+    async fn suspend_person(&self, call: Request<SuspendPersonRequest>) -> Reply<Person> {
+        let alias = request::required(&call.get_ref().person)?;
+        let person = self.0.set_suspended(alias, true).await?;
+        Ok(Response::new(reply::person(&person)))
     }
 
-    async fn resume_person(&self, _call: Request<ResumePersonRequest>) -> Reply<Person> {
-        Err(Status::unimplemented("suspension is not built yet"))
+    async fn resume_person(&self, call: Request<ResumePersonRequest>) -> Reply<Person> {
+        let alias = request::required(&call.get_ref().person)?;
+        let person = self.0.set_suspended(alias, false).await?;
+        Ok(Response::new(reply::person(&person)))
     }
 
-    type ExportPersonStream = ReceiverStream<Result<ExportPersonResponse, Status>>;
+    type ExportPersonStream = BoxStream<ExportPersonResponse>;
 
     async fn export_person(
         &self,
-        _call: Request<ExportPersonRequest>,
+        call: Request<ExportPersonRequest>,
     ) -> Reply<Self::ExportPersonStream> {
-        Err(Status::unimplemented("export is not built yet"))
+        let alias = request::required(&call.get_ref().person)?;
+        let files = self.0.export_person(alias).await?;
+        let parts = files.into_iter().flat_map(reply::exported).map(Ok);
+        Ok(Response::new(Box::pin(tokio_stream::iter(parts))))
     }
 
     async fn delete_person(
@@ -163,8 +190,8 @@ impl Depthgate for Service {
         call: Request<DeletePersonRequest>,
     ) -> Reply<DeletePersonResponse> {
         let alias = request::required(&call.get_ref().person)?;
-        let person = self.0.delete_person(alias).await?;
-        Ok(Response::new(reply::deleted_person(person)))
+        let receipt = self.0.erase_person(alias).await?;
+        Ok(Response::new(reply::deleted_person(receipt)))
     }
 
     async fn list_galleries(

@@ -83,6 +83,13 @@ pub fn is_about_one_input(error: &anyhow::Error) -> bool {
     })
 }
 
+/// Whether a call ended with no word from the daemon, which may then have done what was asked.
+pub fn may_have_been_carried_out(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(|CallError(status)| {
+        status.source().is_some() || status.code() == Code::Cancelled
+    })
+}
+
 /// A request that the daemon must answer within `timeout`, or else within its own default.
 pub fn within<T>(timeout: Option<Duration>, message: T) -> Request<T> {
     let mut request = Request::new(message);

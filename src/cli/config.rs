@@ -1,5 +1,6 @@
 //! The config file. `docs/configuration.md` describes each key.
 
+use std::num::NonZero;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,7 +11,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::args::{Global, duration};
 use crate::camera::{CameraConfig, SourceSpec};
-use crate::engine::EngineConfig;
+use crate::engine::{EngineConfig, Retention};
 use crate::frame::read_text;
 use crate::matching::Fusion;
 use crate::pipeline::{OwnEmbedding, Profile};
@@ -70,6 +71,8 @@ pub struct Config {
     pub false_match_rate: f64,
     #[serde(rename = "drain_seconds", deserialize_with = "seconds")]
     pub drain: Duration,
+    pub retention_days: Option<NonZero<u16>>,
+    pub retention_max_erasures: Option<NonZero<usize>>,
     pub camera: CameraConfig,
     pub embedding: Option<OwnEmbedding>,
 }
@@ -85,6 +88,8 @@ impl Default for Config {
             calibration: None,
             false_match_rate: engine.false_match_rate,
             drain: Duration::from_secs(10),
+            retention_days: None,
+            retention_max_erasures: None,
             camera: CameraConfig::default(),
             embedding: None,
         }
@@ -144,6 +149,10 @@ impl Config {
     pub fn engine(&self) -> EngineConfig {
         EngineConfig {
             false_match_rate: self.false_match_rate,
+            retention: self.retention_days.map(|days| Retention {
+                period: Duration::from_hours(24) * days.get().into(),
+                most: self.retention_max_erasures.map(NonZero::get),
+            }),
             ..EngineConfig::default()
         }
     }

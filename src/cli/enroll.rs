@@ -8,9 +8,10 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use super::args::{Global, not_blank, seconds};
-use super::client::{CallError, Client, connect, reply, within, word};
+use super::client::{CallError, Client, connect, may_have_been_carried_out, reply, within, word};
+use super::expiry::Expiry;
 use super::output::{self, Output, count};
-use super::{Exit, uploads};
+use super::{Exit, people, uploads};
 use crate::api::proto::enroll_live_response::Event;
 use crate::api::proto::{
     EnrollLiveRequest, EnrollRequest, EnrollResponse, Enrollee, Outcome, Overrides,
@@ -23,9 +24,21 @@ pub struct EnrollArgs {
     /// How they agreed to be enrolled, such as "signed form 12"
     #[arg(long, value_name = "TEXT", value_parser = not_blank)]
     consent: String,
+    /// The privacy notice that they were shown: its title, version or address
+    #[arg(long, value_name = "TEXT")]
+    notice: Option<String>,
     /// Their name for display
     #[arg(long)]
     name: Option<String>,
+    /// Their card number
+    #[arg(long, value_name = "NUMBER", value_parser = not_blank)]
+    card: Option<String>,
+    /// The last day on which they are matched, such as 2031-04-30, or a time
+    #[arg(long, value_name = "DATE", value_parser = Expiry::parse)]
+    expires: Option<Expiry>,
+    /// Give a retry the same one, and it cannot enrol twice [default: a random one]
+    #[arg(long, value_name = "ID", value_parser = not_blank)]
+    request_id: Option<String>,
     /// Colour files, each beside its NAME.depth.png, or folders of them [default: the live camera]
     #[arg(value_name = "CAPTURE")]
     captures: Vec<PathBuf>,
@@ -70,21 +83,36 @@ impl OverrideArgs {
 }
 
 pub async fn run(global: &Global, args: EnrollArgs) -> anyhow::Result<Exit> {
+    let request_id = args.request_id.unwrap_or_else(new_request_id);
     let enrollee = Enrollee {
         person: args.person.clone(),
         name: args.name.unwrap_or_default(),
         consent: args.consent,
+        notice: args.notice.unwrap_or_default(),
         galleries: global.gallery.iter().cloned().collect(),
         overrides: args.overrides.message(),
+        card: args.card.unwrap_or_default(),
+        expires: args.expires.and_then(Expiry::message),
+        request_id: request_id.clone(),
     };
     let paths = uploads::expand(args.captures)?;
     let client = connect(&global.data_dir()?).await?;
     let response = if paths.is_empty() {
-        live(client, enrollee, args.samples, args.timeout).await?
+        live(client, enrollee, args.samples, args.timeout).await
     } else {
-        upload(client, enrollee, paths, args.photo, args.timeout).await?
+        upload(client, enrollee, paths, args.photo, args.timeout).await
     };
-    print(global.output(), &args.person, &response)
+    if response.as_ref().is_err_and(may_have_been_carried_out) {
+        output::note(format_args!(
+            "It may have been stored. To retry safely, add --request-id {request_id}"
+        ));
+    }
+    print(global.output(), &args.person, &response?)
+}
+
+/// An id for one enrolment.
+pub fn new_request_id() -> String {
+    hex::encode(rand::random::<[u8; 16]>())
 }
 
 /// Enrols from files, in one call, so that a bad one stores nothing.
@@ -147,6 +175,9 @@ struct EnrolmentView<'a> {
     duplicate_of: Option<&'a str>,
     overridden: &'a [String],
     created: bool,
+    repeated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state: Option<String>,
     samples_added: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     samples: Option<u32>,
@@ -183,6 +214,8 @@ pub fn print(out: Output, person: &str, response: &EnrollResponse) -> anyhow::Re
         duplicate_of: response.duplicate_of.as_deref(),
         overridden: &response.overridden,
         created: response.created,
+        repeated: response.repeated,
+        state: stored.map(|stored| word(stored.state().as_str_name())),
         samples_added: response.samples_added,
         samples: stored.map(|stored| stored.samples),
         captures: captures.collect(),
@@ -194,6 +227,9 @@ pub fn print(out: Output, person: &str, response: &EnrollResponse) -> anyhow::Re
         person
     };
     let headline = match view.samples {
+        Some(_) if view.repeated => {
+            format!("{person}: this request was carried out before, with {added}")
+        }
         Some(_) if view.created => format!("{person}: enrolled with {added}"),
         Some(all) => format!("{person}: already enrolled; {added} added, {all} in all"),
         None => format!("{person}: not enrolled: {}: {}", view.outcome, view.message),
@@ -207,7 +243,14 @@ pub fn print(out: Output, person: &str, response: &EnrollResponse) -> anyhow::Re
         .map(|check| format!("  overridden: {check}"));
     let advice = Check::from_str(view.reason, false)
         .map(|_| format!("  if this is right, add --override {}", view.reason));
-    let notes = double.into_iter().chain(overridden).chain(advice);
+    let remedy = stored.map(people::remedy).filter(|words| !words.is_empty());
+    let barred =
+        (view.state.as_ref().zip(remedy)).map(|(state, remedy)| format!("  {state}{remedy}"));
+    let notes = double
+        .into_iter()
+        .chain(overridden)
+        .chain(advice)
+        .chain(barred);
     // A conflict is about the captures together, and the headline has told it.
     let is_told =
         |c: &CaptureView| response.outcome() == Outcome::Conflict && c.reason == view.reason;

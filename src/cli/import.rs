@@ -21,6 +21,9 @@ pub struct ImportArgs {
     /// How these people agreed to be enrolled, such as "signed forms, March"
     #[arg(long, value_name = "TEXT", value_parser = not_blank)]
     consent: String,
+    /// The privacy notice that they were shown: its title, version or address
+    #[arg(long, value_name = "TEXT")]
+    notice: Option<String>,
     /// The files are colour-only photos, as DIR/PERSON/photo.jpg or DIR/PERSON.jpg; liveness is not assessed
     #[arg(long)]
     photo: bool,
@@ -70,8 +73,11 @@ pub async fn run(global: &Global, args: ImportArgs) -> anyhow::Result<Exit> {
             person: name.clone(),
             name: String::new(),
             consent: args.consent.clone(),
+            notice: args.notice.clone().unwrap_or_default(),
             galleries: global.gallery.iter().cloned().collect(),
             overrides: args.overrides.message(),
+            request_id: enroll::new_request_id(),
+            ..Enrollee::default()
         };
         async move {
             if captures.is_empty() {

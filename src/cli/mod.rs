@@ -7,6 +7,8 @@ mod config;
 mod demo;
 mod enroll;
 mod eval;
+mod expiry;
+mod export;
 mod galleries;
 mod import;
 mod inspect;
@@ -81,9 +83,10 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Identify(args) => call(recognise::identify(global, args)),
         Command::Verify(args) => call(recognise::verify(global, args)),
         Command::Import(args) => call(import::run(global, args)),
-        Command::People { command } => {
-            call(people::run(global, command.unwrap_or(PeopleCommand::List)))
-        }
+        Command::People { command } => call(people::run(
+            global,
+            command.unwrap_or(PeopleCommand::List { search: None }),
+        )),
         Command::Galleries { command } => call(galleries::run(
             global,
             command.unwrap_or(GalleriesCommand::List),

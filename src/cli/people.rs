@@ -1,6 +1,7 @@
-//! `people`: list, show, update and erase.
+//! `people`: list, show, update, suspend, resume, export and erase.
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::{ArgGroup, Subcommand};
@@ -8,25 +9,30 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Exit;
 use super::args::Global;
-use super::client::{Client, connect, reply};
+use super::client::{Client, connect, reply, word};
+use super::expiry::Expiry;
 use super::output::{self, Output, count};
+use super::{Exit, export};
 use crate::api::proto::{
     DeletePersonRequest, GetGalleryRequest, GetPersonRequest, ListPeopleRequest, Person,
-    UpdatePersonRequest,
+    ResumePersonRequest, State, SuspendPersonRequest, UpdatePersonRequest,
 };
 
 #[derive(Subcommand)]
 pub enum PeopleCommand {
     /// List everyone, or the members of --gallery
-    List,
+    List {
+        /// Only people whose id, name or card number hold these words, whatever the case and accents
+        #[arg(long, value_name = "TEXT")]
+        search: Option<String>,
+    },
     /// Show one person
     Show {
         /// Who
         person: String,
     },
-    /// Change a person's name or galleries
+    /// Change a person's name, galleries, card number or expiry
     #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
     Update {
         /// Who
@@ -40,8 +46,32 @@ pub enum PeopleCommand {
         /// Take them out of this gallery
         #[arg(long, group = "change", value_name = "GALLERY")]
         leave: Vec<String>,
+        /// Their new card number; "" takes it away
+        #[arg(long, group = "change", value_name = "NUMBER")]
+        card: Option<String>,
+        /// The last day on which they are matched, such as 2031-04-30, a time, or "never"
+        #[arg(long, group = "change", value_name = "DATE", value_parser = Expiry::parse)]
+        expires: Option<Expiry>,
     },
-    /// Delete a person and their samples, from every gallery
+    /// Refuse a person until they are resumed
+    Suspend {
+        /// Who
+        person: String,
+    },
+    /// Lift a suspension
+    Resume {
+        /// Who
+        person: String,
+    },
+    /// Write out everything that is held on a person, pictures included
+    Export {
+        /// Who
+        person: String,
+        /// A new .json file, or a folder [default: JSON on standard output]
+        #[arg(long, short, value_name = "FILE|DIR")]
+        output: Option<PathBuf>,
+    },
+    /// Erase a person and their samples from every gallery, and print a receipt
     Erase {
         /// Who
         person: String,
@@ -55,21 +85,40 @@ pub async fn run(global: &Global, command: PeopleCommand) -> anyhow::Result<Exit
     let out = global.output();
     let mut client = connect(&global.data_dir()?).await?;
     match command {
-        PeopleCommand::List => list(client, out, global.gallery.clone().unwrap_or_default()).await,
+        PeopleCommand::List { search } => list(client, out, global.gallery.clone(), search).await,
         PeopleCommand::Show { person } => show(out, &find(&mut client, global, person).await?),
         PeopleCommand::Update {
             person,
             name,
             join,
             leave,
+            card,
+            expires,
         } => {
             let request = UpdatePersonRequest {
                 person: find(&mut client, global, person).await?.person,
                 name,
                 add_galleries: join,
                 remove_galleries: leave,
+                card,
+                expires: expires.and_then(Expiry::message),
+                clear_expires: expires == Some(Expiry(None)),
             };
             show(out, &reply(client.update_person(request).await)?)
+        }
+        PeopleCommand::Suspend { person } => {
+            let person = find(&mut client, global, person).await?.person;
+            let request = SuspendPersonRequest { person };
+            show_state(out, &reply(client.suspend_person(request).await)?)
+        }
+        PeopleCommand::Resume { person } => {
+            let person = find(&mut client, global, person).await?.person;
+            let request = ResumePersonRequest { person };
+            show_state(out, &reply(client.resume_person(request).await)?)
+        }
+        PeopleCommand::Export { person, output } => {
+            let person = find(&mut client, global, person).await?.person;
+            export::run(client, out, person, output).await
         }
         PeopleCommand::Erase { person, yes } => {
             let person = find(&mut client, global, person).await?;
@@ -99,26 +148,43 @@ async fn find(client: &mut Client, global: &Global, person: String) -> anyhow::R
     Ok(person)
 }
 
-async fn list(mut client: Client, out: Output, gallery: String) -> anyhow::Result<Exit> {
+async fn list(
+    mut client: Client,
+    out: Output,
+    gallery: Option<String>,
+    search: Option<String>,
+) -> anyhow::Result<Exit> {
     let mut request = ListPeopleRequest {
-        gallery,
+        gallery: gallery.unwrap_or_default(),
+        search: search.unwrap_or_default(),
         page_size: 1000,
         page_token: String::new(),
     };
-    let mut rows = vec![["PERSON", "NAME", "SAMPLES", "GALLERIES"].map(String::from)];
+    let mut rows =
+        vec![["PERSON", "NAME", "STATE", "CARD", "SAMPLES", "GALLERIES"].map(String::from)];
     loop {
         let page = reply(client.list_people(request.clone()).await)?;
         for person in page.people {
             out.object(&PersonView::from(&person))?;
             let (samples, galleries) = (person.samples.to_string(), person.galleries.join(", "));
-            rows.push([person.person, person.name, samples, galleries]);
+            let state = word(person.state().as_str_name());
+            rows.push([
+                person.person,
+                person.name,
+                state,
+                person.card,
+                samples,
+                galleries,
+            ]);
         }
         request.page_token = page.next_page_token;
         if request.page_token.is_empty() {
             break;
         }
     }
-    if rows.len() == 1 {
+    if rows.len() == 1 && !request.search.is_empty() {
+        out.text("The search found nobody.")?;
+    } else if rows.len() == 1 {
         out.text("Nobody is enrolled. Use `depthgate enroll` or `depthgate import`.")?;
     } else {
         out.lines(output::table(rows))?;
@@ -126,18 +192,44 @@ async fn list(mut client: Client, out: Output, gallery: String) -> anyhow::Resul
     Ok(Exit::Success)
 }
 
+fn show_state(out: Output, person: &Person) -> anyhow::Result<Exit> {
+    let view = PersonView::from(person);
+    let line = format!("{}: {}{}", view.person, view.state, remedy(person));
+    out.result(&view, [line])?;
+    Ok(Exit::Success)
+}
+
+/// What would let a barred person in again, to follow their state.
+pub fn remedy(person: &Person) -> &'static str {
+    match person.state() {
+        State::Suspended => ", and refused until `depthgate people resume`",
+        State::Expired => ", and refused until `depthgate people update --expires`",
+        State::Active | State::Unspecified => "",
+    }
+}
+
 fn show(out: Output, person: &Person) -> anyhow::Result<Exit> {
     let view = PersonView::from(person);
+    let or_never = |time: &Option<String>| time.as_deref().unwrap_or("never").to_owned();
     let fields = [
         ("Person", view.person.to_owned()),
         ("Name", view.name.to_owned()),
+        ("State", view.state.clone()),
+        ("Expires", or_never(&view.expires)),
+        ("Card", view.card.to_owned()),
         ("Galleries", view.galleries.join(", ")),
         ("Samples", view.samples.to_string()),
         ("Enrolled", view.created.clone()),
         ("Changed", view.updated.clone()),
+        ("Last seen", or_never(&view.last_seen)),
+        ("Id", view.id.to_owned()),
     ];
     let consents = view.consents.iter();
-    let consents = consents.map(|c| ("Consent", format!("{} ({})", c.text, c.time)));
+    let consents = consents.flat_map(|c| {
+        let notice = (!c.notice.is_empty()).then(|| ("  Notice", c.notice.to_owned()));
+        let consent = format!("{} ({}, recorded by {})", c.text, c.time, c.by);
+        [("Consent", consent)].into_iter().chain(notice)
+    });
     out.result(&view, output::fields(fields.into_iter().chain(consents)))?;
     Ok(Exit::Success)
 }
@@ -161,13 +253,23 @@ async fn erase(mut client: Client, out: Output, person: String) -> anyhow::Resul
     let request = DeletePersonRequest {
         person: person.clone(),
     };
-    let samples = reply(client.delete_person(request).await)?.samples;
+    let receipt = reply(client.delete_person(request).await)?;
+    let (samples, id, event, time) = (
+        receipt.samples,
+        receipt.id,
+        receipt.event,
+        rfc3339(receipt.time),
+    );
+    let receipt = json!({ "id": id, "time": time, "event": event });
     out.result(
-        &json!({ "person": person, "erased": true, "samples": samples }),
-        [format!(
-            "{person}: erased, with {}",
-            count(samples, "sample", "samples")
-        )],
+        &json!({ "person": person, "erased": true, "samples": samples, "receipt": receipt }),
+        [
+            format!(
+                "{person}: erased, with {}",
+                count(samples, "sample", "samples")
+            ),
+            format!("Receipt: {id} was erased at {time}, event {event}"),
+        ],
     )?;
     Ok(Exit::Success)
 }
@@ -176,6 +278,12 @@ async fn erase(mut client: Client, out: Output, person: String) -> anyhow::Resul
 struct PersonView<'a> {
     person: &'a str,
     name: &'a str,
+    state: String,
+    suspended: bool,
+    expires: Option<String>,
+    card: &'a str,
+    last_seen: Option<String>,
+    id: &'a str,
     galleries: &'a [String],
     samples: u32,
     created: String,
@@ -187,6 +295,8 @@ struct PersonView<'a> {
 struct ConsentView<'a> {
     text: &'a str,
     time: String,
+    by: &'a str,
+    notice: &'a str,
 }
 
 impl<'a> From<&'a Person> for PersonView<'a> {
@@ -194,10 +304,18 @@ impl<'a> From<&'a Person> for PersonView<'a> {
         let consents = person.consents.iter().map(|consent| ConsentView {
             text: &consent.text,
             time: rfc3339(consent.time),
+            by: &consent.by,
+            notice: &consent.notice,
         });
         Self {
             person: &person.person,
             name: &person.name,
+            state: word(person.state().as_str_name()),
+            suspended: person.state() == State::Suspended,
+            expires: person.expires.map(|time| rfc3339(Some(time))),
+            card: &person.card,
+            last_seen: person.last_seen.map(|time| rfc3339(Some(time))),
+            id: &person.id,
             galleries: &person.galleries,
             samples: person.samples,
             created: rfc3339(person.created),

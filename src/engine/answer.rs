@@ -60,6 +60,10 @@ pub enum Reason {
     Match,
     /// Nobody is close enough.
     BelowThreshold,
+    /// The face is that of a person who is suspended.
+    Suspended,
+    /// The face is that of a person whose expiry has passed.
+    Expired,
     /// There is nobody to compare with.
     EmptyGallery,
     /// The recipe can rank but not decide.
@@ -96,6 +100,7 @@ impl Reason {
         match self {
             Self::Match => Outcome::Match,
             Self::BelowThreshold | Self::EmptyGallery | Self::Uncalibrated => Outcome::Unknown,
+            Self::Suspended | Self::Expired => Outcome::Unknown,
             Self::Ambiguous => Outcome::Ambiguous,
             Self::Refused(refusal) => Outcome::Refused(refusal.kind()),
             Self::CameraDown(_) | Self::NoFrame => Outcome::CameraDown,
@@ -114,6 +119,8 @@ impl Reason {
         match self {
             Self::Match => "match",
             Self::BelowThreshold => "below_threshold",
+            Self::Suspended => "suspended",
+            Self::Expired => "expired",
             Self::EmptyGallery => "empty_gallery",
             Self::Uncalibrated => "uncalibrated",
             Self::Ambiguous => "ambiguous",
@@ -136,6 +143,8 @@ impl Reason {
         Cow::Borrowed(match self {
             Self::Match => "The face was recognised.",
             Self::BelowThreshold => "The face was not recognised.",
+            Self::Suspended => "This person is suspended.",
+            Self::Expired => "This person's enrolment has expired.",
             Self::EmptyGallery => "Nobody is enrolled in this gallery.",
             Self::Uncalibrated => "This recipe has no calibration, so it can rank but not match.",
             Self::Ambiguous => "The face is too close to more than one person to choose.",

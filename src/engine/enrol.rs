@@ -8,11 +8,18 @@ use tokio_util::sync::CancellationToken;
 
 use super::acceptance::{self, Admission, MAX_SAMPLES, Medium, NewSample, Offer, Overrides};
 use super::live::Tally;
+use super::retries::Attempt;
 use super::roster::Roster;
-use super::{Core, Engine, EngineError, Outcome, Reason, Source, Upload, templates, work};
+use super::terms::Occasion;
+use super::{
+    Core, Engine, EngineError, Outcome, Reason, Source, Terms, Upload, people, templates, work,
+};
 use crate::face::{Liveness, Refusal};
 use crate::pipeline::{Observation, Pipeline};
-use crate::store::{Alias, Change, Consent, ConsentText, DisplayName, GalleryName, Person};
+use crate::store::{
+    Actor, Alias, Change, Consent, ConsentText, DisplayName, Event, GalleryName, Notice, Person,
+    RequestId,
+};
 
 /// Who is being enrolled.
 #[derive(Debug, Clone)]
@@ -23,21 +30,37 @@ pub struct Enrollee {
     pub name: Option<DisplayName>,
     /// How they agreed. Without it they must be enrolled already.
     pub consent: Option<ConsentText>,
+    /// The privacy notice that they were shown.
+    pub notice: Option<Notice>,
     /// Galleries to join. A new person with none goes in the default one.
     pub galleries: BTreeSet<GalleryName>,
     /// The checks that may fail without refusing the enrolment.
     pub overrides: Overrides,
+    /// Their card number and expiry.
+    pub terms: Terms,
+    /// What this enrolment's retries will be known by.
+    pub request: Option<RequestId>,
 }
 
 impl Enrollee {
     /// Their record as it will be, but for its new samples, and whether it is a new one.
-    pub(super) fn record(self, roster: &Roster) -> Result<(Person, bool), EngineError> {
+    pub(super) fn record(
+        self,
+        roster: &Roster,
+        actor: Actor,
+    ) -> Result<(Person, bool), EngineError> {
         let now = Timestamp::now();
         let (mut person, created) = match roster.person(&self.alias) {
             Ok(known) => (Person::clone(known), false),
             Err(_) if self.consent.is_some() => (Person::new(self.alias, now), true),
             Err(unknown) => return Err(unknown),
         };
+        let occasion = if created {
+            Occasion::FirstEnrolment
+        } else {
+            Occasion::LaterEnrolment
+        };
+        self.terms.apply(&mut person, occasion, roster)?;
         person.updated = now;
         person.name = self.name.or(person.name);
         person.galleries.extend(self.galleries);
@@ -45,13 +68,16 @@ impl Enrollee {
             person.galleries.insert(GalleryName::default());
         }
         if let Some(text) = self.consent
-            && !person.consents.iter().any(|known| known.text == text)
+            && !person
+                .consents
+                .iter()
+                .any(|known| known.text == text && known.notice == self.notice)
         {
             person.consents.push(Consent {
                 text,
                 time: now,
-                actor: Default::default(),
-                notice: None,
+                actor,
+                notice: self.notice,
             });
         }
         acceptance::check_limits(&person)?;
@@ -85,6 +111,8 @@ pub struct Enrolment {
     pub created: bool,
     /// How many samples were stored.
     pub samples_added: usize,
+    /// Whether this is the answer to an earlier call with the same request id.
+    pub repeated: bool,
     /// The checks that failed and were set aside.
     pub overridden: Vec<Reason>,
     /// One for each upload, in order.
@@ -100,6 +128,7 @@ impl Enrolment {
             person: None,
             created: false,
             samples_added: 0,
+            repeated: false,
             overridden: Vec::new(),
             captures: Vec::new(),
         }
@@ -116,6 +145,14 @@ struct Stored {
     admission: Admission,
 }
 
+/// What became of usable samples.
+enum Commit {
+    Stored(Stored),
+    /// A retry overtook this call.
+    Repeated(Enrolment),
+    Refused(Reason),
+}
+
 impl Engine {
     /// Enrols a person, or adds to their samples. One bad file fails the whole call; captures that
     /// are refused are left out and reported.
@@ -130,19 +167,15 @@ impl Engine {
                 uploads.len()
             )));
         }
-        self.check_enrollee(who.clone()).await?;
         let observe = |upload: Upload, pipeline: &Pipeline| {
             let medium = upload.medium;
             Ok((Arc::new(upload.observe(pipeline)?), medium))
         };
-        let examined = self.examine(uploads, observe).await?;
-        self.conclude(who, examined, Source::Upload).await
-    }
-
-    /// Fails before any work is done, if the commit is sure to.
-    pub(super) async fn check_enrollee(&self, who: Enrollee) -> Result<(), EngineError> {
-        self.blocking(|core| who.record(&core.roster.read()).map(drop))
-            .await
+        let enrol = |who, attempt| async move {
+            let examined = self.examine(uploads, observe).await?;
+            self.conclude(who, attempt, examined, Source::Upload).await
+        };
+        self.attempt(who, Source::Upload, enrol).await
     }
 
     /// Queues only as many jobs at once as there are threads, so that other calls get their turns.
@@ -175,6 +208,7 @@ impl Engine {
     pub(super) async fn conclude(
         &self,
         who: Enrollee,
+        attempt: Arc<Attempt>,
         examined: Vec<Examined>,
         source: Source,
     ) -> Result<Enrolment, EngineError> {
@@ -196,14 +230,18 @@ impl Engine {
 
         let cancelled = CancellationToken::new();
         let _cancel_on_drop = cancelled.clone().drop_guard();
-        let stored = self.blocking(move |core| core.store_samples(who, samples, &cancelled));
+        let stored =
+            self.blocking(move |core| core.store_samples(who, &attempt, samples, &cancelled));
         let Stored {
             person,
             created,
             admission,
         } = match stored.await? {
-            Ok(stored) => stored,
-            Err(reason) => return Ok(refuse(reason, liveness_of(&captures), source, captures)),
+            Commit::Stored(stored) => stored,
+            Commit::Repeated(enrolment) => return Ok(enrolment),
+            Commit::Refused(reason) => {
+                return Ok(refuse(reason, liveness_of(&captures), source, captures));
+            }
         };
         let usable = captures.iter_mut().filter(|c| c.reason == Reason::Enrolled);
         for (report, fate) in usable.zip(admission.fates) {
@@ -221,6 +259,7 @@ impl Engine {
             person: Some(person),
             created,
             samples_added,
+            repeated: false,
             overridden: admission.overridden,
             captures,
         })
@@ -270,17 +309,22 @@ fn refuse(
 }
 
 impl Core {
-    /// The inner error is a refusal. The store is held from the checks until the index has the
+    /// The store is held from the checks until the index has the
     /// samples, so of two enrolments of one face the second sees the first.
     fn store_samples(
         &self,
         who: Enrollee,
+        attempt: &Attempt,
         samples: Vec<NewSample>,
         cancelled: &CancellationToken,
-    ) -> Result<Result<Stored, Reason>, EngineError> {
+    ) -> Result<Commit, EngineError> {
         let (offer, overrides) = (Offer::new(samples, &self.matcher), who.overrides);
         let mut store = self.store.lock();
-        let (mut person, created) = who.record(&self.roster.read())?;
+        if let Some(enrolment) = attempt.repeated(self, &store)? {
+            return Ok(Commit::Repeated(enrolment));
+        }
+        let before = self.roster.read().person(&who.alias).ok().cloned();
+        let (mut person, created) = who.record(&self.roster.read(), attempt.actor)?;
         let mut all = Vec::new();
         for earlier in &person.samples {
             let cached = templates::cached(&store, &self.pipeline, person.id, earlier.id)?;
@@ -289,9 +333,18 @@ impl Core {
         let rate = self.config.false_match_rate;
         let admission = match offer.admit(&mut person, &self.roster.read(), overrides, rate) {
             Ok(admission) => admission,
-            Err(reason) => return Ok(Err(reason)),
+            Err(reason) => return Ok(Commit::Refused(reason)),
         };
         acceptance::check_limits(&person)?;
+        let added = admission
+            .fates
+            .iter()
+            .filter(|fate| **fate == Reason::Enrolled)
+            .count();
+        attempt.note(&mut person, created, added);
+        if created && person.expires.is_some() {
+            self.trust_clock(&mut store)?;
+        }
 
         let mut change = Change::default();
         change.put_person(&person);
@@ -318,12 +371,27 @@ impl Core {
 
         let mut roster = self.roster.write();
         let person = roster.put(person);
-        if admission.fates.contains(&Reason::Enrolled) {
+        if added > 0 {
             roster.index.insert(person.id, all);
             self.trainer.people_changed();
         }
-        Ok(Ok(Stored {
-            person,
+        drop(roster);
+        let overridden = admission
+            .overridden
+            .iter()
+            .map(|check| check.code().to_owned());
+        let enrolled = Event::Enrolled {
+            person: person.id,
+            created,
+            samples: added as u32,
+            overridden: overridden.collect(),
+        };
+        let changed = before.and_then(|before| people::changes(&before, &person));
+        for event in [enrolled].into_iter().chain(changed) {
+            self.record(attempt.actor, event)?;
+        }
+        Ok(Commit::Stored(Stored {
+            person: self.current(&person),
             created,
             admission,
         }))

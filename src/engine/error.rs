@@ -33,6 +33,19 @@ pub enum EngineError {
     /// The change would pass a limit, or leave someone in no gallery.
     #[error("{0}")]
     NotAllowed(String),
+    /// Only an admin may change this of someone already enrolled.
+    #[error("only an admin may change the {0} of someone already enrolled")]
+    AdminOnly(&'static str),
+    /// The card number is somebody else's.
+    #[error(
+        "somebody else has this card number (leading zeros do not count); `people list --search` finds them"
+    )]
+    CardTaken,
+    /// The enrolment, or the one that it repeats, began before its person was erased.
+    #[error(
+        "this person was erased after this enrolment was first sent, so nothing was stored; enrolling them afresh needs a new request id"
+    )]
+    ErasedSince,
     /// A live enrolment has the camera.
     #[error("the camera is being used for an enrolment; try again when that has ended")]
     CameraBusy,

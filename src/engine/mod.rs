@@ -7,15 +7,23 @@
 mod acceptance;
 mod answer;
 mod enrol;
+mod erasure;
 mod error;
 mod events;
+mod expiry;
+mod export;
 mod galleries;
+mod housekeeping;
 mod kin;
 mod live;
 mod people;
 mod recognise;
+mod retention;
+mod retries;
 mod roster;
+mod search;
 mod templates;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod trainer;
@@ -31,11 +39,16 @@ use tokio_util::sync::CancellationToken;
 pub use acceptance::{MAX_SAMPLES, Medium, Overrides};
 pub use answer::{Answer, Outcome, Reason, Source};
 pub use enrol::{CaptureReport, Enrollee, Enrolment};
+pub use erasure::Receipt;
 pub use error::EngineError;
+pub use export::{EXPORT_RECORD, ExportFile};
 pub use galleries::Gallery;
 pub use live::{Hint, Progress};
 pub use people::{Page, PersonUpdate};
 pub use recognise::{Question, Upload};
+pub use retention::Retention;
+pub use search::PeopleSearch;
+pub use terms::Terms;
 
 use crate::camera::{Camera, CameraStatus};
 use crate::matching::Matcher;
@@ -54,6 +67,8 @@ pub struct EngineConfig {
     pub live_timeout: Duration,
     /// How long a live enrolment with no deadline may take.
     pub enrol_timeout: Duration,
+    /// When people who stay away are erased, if ever.
+    pub retention: Option<Retention>,
 }
 
 impl Default for EngineConfig {
@@ -62,6 +77,7 @@ impl Default for EngineConfig {
             false_match_rate: crate::matching::DEFAULT_FALSE_MATCH_RATE,
             live_timeout: Duration::from_secs(5),
             enrol_timeout: Duration::from_secs(30),
+            retention: None,
         }
     }
 }
@@ -95,6 +111,10 @@ struct Core {
     store: Mutex<Store>,
     roster: Arc<RwLock<Roster>>,
     trainer: Trainer,
+    calendar: expiry::Calendar,
+    sightings: housekeeping::Sightings,
+    under_way: retries::UnderWay,
+    housekeeper: housekeeping::Housekeeper,
     feed: Feed,
     stopping: CancellationToken,
     opened: Instant,
@@ -110,14 +130,19 @@ impl Engine {
         config: EngineConfig,
     ) -> Result<Self, EngineError> {
         let mut store = Store::open(data_dir)?;
+        let calendar = expiry::Calendar::from(store.last_write()?);
         let roster = Arc::new(RwLock::new(templates::load(&mut store, &pipeline)?));
         let pipeline = Arc::new(pipeline);
-        Ok(Self(
+        let engine = Self(
             Arc::new(Core {
                 data_dir: data_dir.to_owned(),
                 config,
                 store: Mutex::new(store),
                 trainer: Trainer::start(roster.clone())?,
+                calendar,
+                sightings: Default::default(),
+                under_way: Default::default(),
+                housekeeper: Default::default(),
                 roster,
                 feed: Feed::new(camera.into(), pipeline.clone()),
                 matcher: pipeline.matcher(),
@@ -126,7 +151,9 @@ impl Engine {
                 opened: Instant::now(),
             }),
             Actor::Daemon,
-        ))
+        );
+        housekeeping::start(&engine.0)?;
+        Ok(engine)
     }
 
     /// The camera, for whoever starts and stops it.

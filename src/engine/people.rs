@@ -1,12 +1,14 @@
-//! Listing, changing and deleting people.
+//! Listing, changing and suspending people.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Engine, EngineError, acceptance};
-use crate::store::{Alias, Change, DisplayName, GalleryName, Person};
+use super::expiry::has_expired;
+use super::terms::Occasion;
+use super::{Core, Engine, EngineError, PeopleSearch, Reason, Terms, acceptance};
+use crate::store::{Alias, Change, DisplayName, Event, GalleryName, Person};
 
 /// Part of a list.
 #[derive(Debug, Clone)]
@@ -38,43 +40,50 @@ pub struct PersonUpdate {
     pub join: BTreeSet<GalleryName>,
     /// Galleries to leave.
     pub leave: BTreeSet<GalleryName>,
+    /// Their card number and expiry.
+    pub terms: Terms,
 }
 
 impl Engine {
-    /// Up to `size` people whose aliases sort after `after`, from one gallery or all.
+    /// Up to `size` people whom `search` finds and whose aliases sort after `after`, from one gallery or all.
     pub async fn people(
         &self,
         gallery: Option<GalleryName>,
+        search: PeopleSearch,
         after: String,
         size: usize,
     ) -> Result<Page<Arc<Person>>, EngineError> {
         self.blocking(move |core| {
             let roster = core.roster.read();
             let members = gallery.map(|name| roster.members(&name)).transpose()?;
-            let total = members.map_or(roster.len(), |members| members.len());
-            let rest = roster
-                .people_after(&after)
-                .filter(|person| members.is_none_or(|members| members.contains(&person.id)));
-            Ok(Page::of(rest.cloned(), size, total))
+            let found = |after| {
+                let people = roster.people_after(after, &search);
+                people.filter(|person| members.is_none_or(|members| members.contains(&person.id)))
+            };
+            let rest = found(&after).map(|person| core.current(person));
+            Ok(Page::of(rest, size, found("").count()))
         })
         .await
     }
 
     /// One person's record.
     pub async fn person(&self, alias: Alias) -> Result<Arc<Person>, EngineError> {
-        self.blocking(move |core| core.roster.read().person(&alias).cloned())
-            .await
+        self.blocking(move |core| core.person(&alias)).await
     }
 
-    /// Changes a person's name or galleries.
+    /// Changes a person's name, galleries, card number or expiry.
     pub async fn update_person(
         &self,
         alias: Alias,
         update: PersonUpdate,
     ) -> Result<Arc<Person>, EngineError> {
+        let actor = self.actor();
         self.blocking(move |core| {
             let mut store = core.store.lock();
-            let mut person = Person::clone(core.roster.read().person(&alias)?);
+            let before = core.person(&alias)?;
+            let mut person = Person::clone(&before);
+            let sets_expiry = update.terms.expires.is_some() && update.terms.by_admin;
+            (update.terms).apply(&mut person, Occasion::Update, &core.roster.read())?;
             person.updated = Timestamp::now();
             person.name = update.name.unwrap_or(person.name);
             person.galleries.extend(update.join);
@@ -85,26 +94,90 @@ impl Engine {
                 }
             }
             acceptance::check_limits(&person)?;
+            if sets_expiry {
+                core.trust_clock(&mut store)?;
+            }
             let mut change = Change::default();
             change.put_person(&person);
             store.commit(change)?;
             tracing::info!(id = ?person.id, "changed a person");
-            Ok(core.roster.write().put(person))
-        })
-        .await
-    }
-
-    /// Deletes a person from the store, the index and the classifier, and returns their record.
-    pub async fn delete_person(&self, alias: Alias) -> Result<Arc<Person>, EngineError> {
-        self.blocking(move |core| {
-            let mut store = core.store.lock();
-            let person = core.roster.read().person(&alias)?.clone();
-            store.erase(person.id)?;
-            core.roster.write().remove(person.id);
-            core.trainer.people_changed();
-            tracing::info!(id = ?person.id, "deleted a person");
+            let person = core.roster.write().put(person);
+            let person = core.current(&person);
+            if let Some(event) = changes(&before, &person) {
+                core.record(actor, event)?;
+            }
             Ok(person)
         })
         .await
     }
+
+    /// Suspends a person, or resumes them. They stay in the index, so that their face is neither
+    /// taken for a neighbour's nor enrolled under another alias.
+    pub async fn set_suspended(
+        &self,
+        alias: Alias,
+        suspended: bool,
+    ) -> Result<Arc<Person>, EngineError> {
+        let actor = self.actor();
+        self.blocking(move |core| {
+            let mut store = core.store.lock();
+            let mut person = Arc::unwrap_or_clone(core.person(&alias)?);
+            (person.suspended, person.updated) = (suspended, Timestamp::now());
+            let mut change = Change::default();
+            change.put_person(&person);
+            let event = if suspended {
+                Event::Suspended { person: person.id }
+            } else {
+                Event::Resumed { person: person.id }
+            };
+            if let Err(error) = store.commit(change) {
+                // The ledger may have taken it, and a later write of the old record would undo that.
+                if suspended {
+                    core.roster.write().put(person);
+                }
+                return Err(error.into());
+            }
+            tracing::info!(id = ?person.id, suspended, "changed a suspension");
+            let person = core.roster.write().put(person);
+            core.record(actor, event)?;
+            Ok(person)
+        })
+        .await
+    }
+}
+
+impl Core {
+    fn person(&self, alias: &Alias) -> Result<Arc<Person>, EngineError> {
+        Ok(self.current(self.roster.read().person(alias)?))
+    }
+
+    /// The last check of every match, made on the record as it is at that moment.
+    pub(super) fn admit(&self, person: &Person) -> (Reason, Option<Alias>) {
+        if person.suspended {
+            (Reason::Suspended, None)
+        } else if has_expired(person, self.calendar.now()) {
+            (Reason::Expired, None)
+        } else {
+            self.sightings.lock().insert(person.id, Timestamp::now());
+            (Reason::Match, Some(person.alias.clone()))
+        }
+    }
+}
+
+/// The event for the fields that differ between two records of a person, if any do.
+pub(super) fn changes(before: &Person, after: &Person) -> Option<Event> {
+    let fields = [
+        ("name", before.name != after.name),
+        ("galleries", before.galleries != after.galleries),
+        ("card", before.card != after.card),
+        (
+            "expires",
+            (before.expires, before.expired) != (after.expires, after.expired),
+        ),
+        ("consent", before.consents != after.consents),
+    ];
+    let changed = fields.into_iter().filter(|(_, changed)| *changed);
+    let fields: Vec<_> = changed.map(|(field, _)| field.to_owned()).collect();
+    let person = after.id;
+    (!fields.is_empty()).then_some(Event::Updated { person, fields })
 }

@@ -141,7 +141,7 @@ impl Core {
         let (reason, person) = match (acceptance::usable(seen, medium), decision.verdict) {
             (Err(refusal), _) => (Reason::Refused(refusal), None),
             (Ok(_), _) if members.is_empty() => (Reason::EmptyGallery, None),
-            (Ok(_), Verdict::Match(id)) => (Reason::Match, Some(alias(id))),
+            (Ok(_), Verdict::Match(id)) => self.admit(roster.by_id(id)),
             (Ok(_), Verdict::Unknown) => (Reason::BelowThreshold, None),
             (Ok(_), Verdict::ShapeMismatch) => (Reason::ShapeMismatch, None),
             (Ok(_), Verdict::Ambiguous) => (Reason::Ambiguous, None),

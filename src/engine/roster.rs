@@ -4,13 +4,16 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
 use std::sync::Arc;
 
-use super::EngineError;
+use super::search::Searchable;
+use super::{EngineError, PeopleSearch};
 use crate::matching::{Index, Matcher};
-use crate::store::{Alias, GalleryName, Person, PersonId};
+use crate::store::{Alias, CardNumber, GalleryName, Person, PersonId};
 
 pub(super) struct Roster {
     pub(super) index: Index<PersonId>,
-    by_alias: BTreeMap<Alias, Arc<Person>>,
+    by_alias: BTreeMap<Alias, (Arc<Person>, Searchable)>,
+    /// Each card's key, and whose it is.
+    cards: HashMap<String, PersonId>,
     by_id: HashMap<PersonId, Arc<Person>>,
     galleries: BTreeMap<GalleryName, HashSet<PersonId>>,
 }
@@ -20,6 +23,7 @@ impl Roster {
         Self {
             index: Index::new(matcher),
             by_alias: BTreeMap::new(),
+            cards: HashMap::new(),
             by_id: HashMap::new(),
             galleries: BTreeMap::new(),
         }
@@ -36,6 +40,7 @@ impl Roster {
     pub(super) fn person(&self, alias: &Alias) -> Result<&Arc<Person>, EngineError> {
         self.by_alias
             .get(alias)
+            .map(|(person, _)| person)
             .ok_or_else(|| EngineError::NoSuchPerson(alias.clone()))
     }
 
@@ -50,8 +55,21 @@ impl Roster {
             .ok_or_else(|| EngineError::NoSuchGallery(gallery.clone()))
     }
 
-    pub(super) fn people_after(&self, alias: &str) -> impl Iterator<Item = &Arc<Person>> {
-        after(&self.by_alias, alias).map(|(_, person)| person)
+    pub(super) fn has_card(&self, card: &CardNumber) -> bool {
+        self.cards.contains_key(&card.key())
+    }
+
+    pub(super) fn people(&self) -> impl Iterator<Item = &Arc<Person>> {
+        self.by_id.values()
+    }
+
+    pub(super) fn people_after<'a>(
+        &'a self,
+        alias: &str,
+        search: &'a PeopleSearch,
+    ) -> impl Iterator<Item = &'a Arc<Person>> {
+        let people = after(&self.by_alias, alias).map(|(_, entry)| entry);
+        people.filter_map(|(person, text)| search.finds(text).then_some(person))
     }
 
     pub(super) fn galleries_after(
@@ -69,7 +87,10 @@ impl Roster {
             members.insert(person.id);
         }
         let person = Arc::new(person);
-        self.by_alias.insert(person.alias.clone(), person.clone());
+        let entry = (person.clone(), Searchable::from(&*person));
+        self.by_alias.insert(person.alias.clone(), entry);
+        let card = person.card.as_ref();
+        self.cards.extend(card.map(|card| (card.key(), person.id)));
         self.by_id.insert(person.id, person.clone());
         person
     }
@@ -92,6 +113,9 @@ impl Roster {
             return;
         };
         self.by_alias.remove(&person.alias);
+        if let Some(card) = &person.card {
+            self.cards.remove(&card.key());
+        }
         for gallery in &person.galleries {
             if let Some(members) = self.galleries.get_mut(gallery) {
                 members.remove(&id);

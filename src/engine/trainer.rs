@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::Duration;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::roster::Roster;
@@ -18,6 +18,8 @@ const QUIET: Duration = Duration::from_millis(250);
 pub(super) struct Trainer {
     wake: SyncSender<()>,
     abandon: Arc<AtomicBool>,
+    /// Held for as long as the thread has a copy of anybody's descriptors.
+    copying: Arc<Mutex<()>>,
 }
 
 impl Trainer {
@@ -30,7 +32,9 @@ impl Trainer {
             .map_err(|error| EngineError::Thread(error.to_string()))?;
         let (wake, woken) = mpsc::sync_channel(1);
         let abandon = Arc::new(AtomicBool::new(false));
+        let copying = Arc::new(Mutex::new(()));
         let trainer = Self {
+            copying: copying.clone(),
             wake,
             abandon: abandon.clone(),
         };
@@ -39,6 +43,7 @@ impl Trainer {
             .spawn(move || {
                 while woken.recv().is_ok() && settle(&woken, &abandon) {
                     if let Err(error) = work::guarded(|| {
+                        let _copying = copying.lock();
                         train(&roster, &pool, &abandon);
                         Ok(())
                     }) {
@@ -56,6 +61,13 @@ impl Trainer {
         self.abandon.store(true, Ordering::SeqCst);
         // A full channel already holds the same request.
         self.wake.try_send(()).ok();
+    }
+
+    /// As [`Self::people_changed`], and waits until the copy that was being trained on is gone.
+    /// The caller must not hold the roster.
+    pub(super) fn forget(&self) {
+        self.people_changed();
+        drop(self.copying.lock());
     }
 }
 

@@ -12,7 +12,7 @@ use image::{EncodableLayout, ExtendedColorType, ImageEncoder};
 use super::decode::decode_frame;
 use super::folder::{depth_beside, folder_of, is_depth_name};
 use super::text::read_at_most;
-use super::{CameraFile, CaptureError, Frame, MAX_FILE_BYTES};
+use super::{CameraFile, CaptureError, Colour, Frame, MAX_FILE_BYTES};
 
 /// A capture's files, not yet decoded: what a client uploads.
 #[derive(Clone, PartialEq)]
@@ -60,22 +60,32 @@ impl EncodedCapture {
 
     /// Two PNGs that decode to exactly this frame.
     pub fn encode(frame: &Frame) -> Self {
-        let (rows, columns) = frame.dim();
-        let png = |pixels: &[u8], kind| {
-            let mut file = Vec::new();
-            PngEncoder::new_with_quality(&mut file, CompressionType::Fast, FilterType::Up)
-                .write_image(pixels, columns as u32, rows as u32, kind)
-                .expect("a frame is not empty, and memory takes any write");
-            file
-        };
-        let colour = frame.colour().as_slice().expect("a frame is row-major");
         let depth = frame.depth().0.as_slice().expect("a frame is row-major");
         Self {
-            colour: png(colour.as_flattened(), ExtendedColorType::Rgb8),
-            depth: Some(png(depth.as_bytes(), ExtendedColorType::L16)),
+            depth: Some(png(depth.as_bytes(), frame.dim(), ExtendedColorType::L16)),
             camera: frame.intrinsics().into(),
+            ..Self::encode_photo(frame.colour())
         }
     }
+
+    /// One PNG of exactly these pixels, of which there must be some.
+    pub fn encode_photo(colour: &Colour) -> Self {
+        let rows = colour.as_standard_layout();
+        let pixels = rows.as_slice().expect("the standard layout is row-major");
+        Self {
+            colour: png(pixels.as_flattened(), colour.dim(), ExtendedColorType::Rgb8),
+            depth: None,
+            camera: CameraFile::default(),
+        }
+    }
+}
+
+fn png(pixels: &[u8], (rows, columns): (usize, usize), kind: ExtendedColorType) -> Vec<u8> {
+    let mut file = Vec::new();
+    PngEncoder::new_with_quality(&mut file, CompressionType::Fast, FilterType::Up)
+        .write_image(pixels, columns as u32, rows as u32, kind)
+        .expect("a picture is not empty, and memory takes any write");
+    file
 }
 
 fn read_colour(path: &Path) -> Result<Vec<u8>, CaptureError> {

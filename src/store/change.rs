@@ -1,7 +1,7 @@
 //! A set of edits that is stored whole or not at all.
 
 use super::records::CachedTemplates;
-use super::{GalleryName, Person, PersonId, SampleId, TokenId};
+use super::{GalleryName, Note, Person, PersonId, SampleId, TokenId};
 
 /// Edits for [`Store::commit`](super::Store::commit), applied in order.
 #[derive(Default)]
@@ -15,6 +15,7 @@ pub(super) enum Edit {
     DeleteGallery(GalleryName),
     PutToken(TokenId, Vec<u8>),
     RevokeToken(TokenId),
+    PutNote(Note, Vec<u8>),
 }
 
 impl Change {

@@ -7,7 +7,7 @@ use super::change::{Change, Edit};
 use super::ledger::{Act, Entry};
 use super::records::{self, Key};
 use super::tree::Batch;
-use super::{PersonId, Receipt, Secret, Store, StoreError};
+use super::{Note, PersonId, Receipt, Secret, Store, StoreError};
 
 /// A change, as what it writes to each file.
 #[derive(Default)]
@@ -23,7 +23,8 @@ impl Store {
     ///
     /// Suspensions, resumptions and revocations are written first, and hold from the next start
     /// even if the disk then fails under the rest.
-    pub fn commit(&mut self, change: Change) -> Result<(), StoreError> {
+    pub fn commit(&mut self, mut change: Change) -> Result<(), StoreError> {
+        change.put_note(Note::LastWrite, &jiff::Timestamp::now())?;
         self.disk.recover()?;
         let mut plan = Plan::default();
         for edit in change.0 {
@@ -98,6 +99,15 @@ impl Store {
             Edit::PutToken(id, record) => {
                 let secret = self.derive_key("token records");
                 records::write(tree, &mut plan.batch, &secret, Key::Token(id), &record)?;
+            }
+            Edit::PutNote(note, plain) => {
+                records::write(
+                    tree,
+                    &mut plan.batch,
+                    &self.notes_key(),
+                    Key::Note(note),
+                    &plain,
+                )?;
             }
             Edit::RevokeToken(id) => {
                 plan.entries.push(Entry::now(Act::Revoked(id)));

@@ -15,6 +15,7 @@ mod master;
 mod migrations;
 mod model;
 mod names;
+mod notes;
 mod records;
 mod rotate;
 mod secret;
@@ -31,8 +32,13 @@ pub use change::Change;
 pub use error::StoreError;
 pub use events::{Actor, Event};
 pub use master::{KeyId, MASTER_KEY_NAME};
-pub use model::{Consent, Person, PersonId, Receipt, SampleId, SampleInfo, TokenId};
-pub use names::{Alias, CardNumber, ConsentText, DisplayName, GalleryName, NameError, Notice};
+pub use model::{
+    Consent, Person, PersonId, Receipt, Request, RequestTag, SampleId, SampleInfo, TokenId,
+};
+pub use names::{
+    Alias, CardNumber, ConsentText, DisplayName, GalleryName, NameError, Notice, RequestId,
+};
+pub use notes::Note;
 pub use rotate::{Rotation, rotate_master_key};
 pub use secret::Secret;
 

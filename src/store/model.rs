@@ -81,6 +81,20 @@ pub struct Consent {
     pub notice: Option<Notice>,
 }
 
+/// A keyed hash of an alias and a request id.
+pub type RequestTag = [u8; 16];
+
+/// An enrolment that has been carried out.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    /// What its retries are known by.
+    pub tag: RequestTag,
+    /// Whether it made the person.
+    pub created: bool,
+    /// How many samples it stored.
+    pub samples: u32,
+}
+
 /// An enrolled person, without their biometric data.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Person {
@@ -109,6 +123,10 @@ pub struct Person {
     pub card: Option<CardNumber>,
     /// About when they were last recognised.
     pub last_seen: Option<Timestamp>,
+    /// Whether `expires` is known to have passed, whatever the clock says now.
+    pub expired: bool,
+    /// The latest enrolments that came with a request id, oldest first.
+    pub requests: Vec<Request>,
 }
 
 impl Person {
@@ -127,6 +145,8 @@ impl Person {
             expires: None,
             card: None,
             last_seen: None,
+            expired: false,
+            requests: Vec::new(),
         }
     }
 }

@@ -90,12 +90,21 @@ texts! {
     DisplayName, "the name", 256, [];
     /// The name of a gallery.
     GalleryName, "the gallery", 128, [];
-    /// The number on a person's access card. It is text, so leading zeros count.
+    /// The number on a person's access card. It is text, so leading zeros are kept.
     CardNumber, "the card number", 64, [];
     /// Which privacy notice a person was shown: its title, version or address.
     Notice, "the notice", 512, [];
+    /// What a caller knows one enrolment and its retries by.
+    RequestId, "the request id", 128, [];
     /// How a person agreed to be enrolled.
     ConsentText, "the consent", 4096, ['\n', '\r', '\t'];
+}
+
+impl CardNumber {
+    /// What two spellings of one card share: a reader sends neither leading zeros nor case.
+    pub fn key(&self) -> String {
+        self.0.trim_start_matches('0').to_ascii_uppercase()
+    }
 }
 
 /// The gallery that always exists.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use super::tree::{Batch, Tree};
-use super::{GalleryName, Person, PersonId, SampleId, Secret, StoreError, TokenId};
+use super::{GalleryName, Note, Person, PersonId, SampleId, Secret, StoreError, TokenId};
 
 /// A page of sled's splits at 17 values, so chunks of this size keep it under the 256 KiB at which
 /// it would move to a file of its own, and a commit has one file to sync. They also bound memory:
@@ -19,13 +19,14 @@ const CROP: u8 = b'c';
 const TEMPLATES: u8 = b't';
 const GALLERY: u8 = b'g';
 const TOKEN: u8 = b'k';
+const NOTE: u8 = b'n';
 
 /// The rows in the anchor's digest. A crop never changes, templates follow from it, and both are
 /// sealed to a place that the person's record names, so an older one would be no different.
-pub(super) const SIGNED_KINDS: [u8; 4] = [FORMAT, GALLERY, TOKEN, PERSON];
+pub(super) const SIGNED_KINDS: [u8; 5] = [FORMAT, GALLERY, TOKEN, NOTE, PERSON];
 
 /// The rows that are nobody's own.
-pub(super) const SITE_KINDS: [u8; 3] = [FORMAT, GALLERY, TOKEN];
+pub(super) const SITE_KINDS: [u8; 4] = [FORMAT, GALLERY, TOKEN, NOTE];
 
 /// Names one sealed record.
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +35,7 @@ pub(super) enum Key {
     Crop(PersonId, SampleId),
     Templates(PersonId, SampleId),
     Token(TokenId),
+    Note(Note),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,6 +51,7 @@ impl Key {
             Self::Person(person) => [&[PERSON][..], &person.0].concat(),
             Self::Crop(person, sample) => [&[CROP][..], &person.0, &sample.0].concat(),
             Self::Templates(person, sample) => [&[TEMPLATES][..], &person.0, &sample.0].concat(),
+            Self::Note(note) => vec![NOTE, note as u8],
             Self::Token(token) => [&[TOKEN][..], &token].concat(),
         }
     }

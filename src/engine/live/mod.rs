@@ -7,6 +7,7 @@ mod identification;
 mod tally;
 mod track;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use enrolment::{Hint, Progress};
@@ -15,6 +16,7 @@ pub(super) use tally::Tally;
 
 use super::acceptance::Medium;
 use super::recognise::Evidence;
+use super::retries::Attempt;
 use super::{Answer, Engine, EngineError, Enrollee, Enrolment, Outcome, Question, Reason};
 use crate::face::{Liveness, RefusalKind};
 use enrolment::Sitting;
@@ -78,7 +80,11 @@ impl Engine {
             if step != Step::Wait {
                 let answer = self.answer(question.clone(), evidence(seen.frame, support));
                 let answer = answer.await?;
-                if step == Step::LastTry || answer.reason == Reason::Match {
+                let is_known = matches!(
+                    answer.reason,
+                    Reason::Match | Reason::Suspended | Reason::Expired
+                );
+                if step == Step::LastTry || is_known {
                     return Ok(answer);
                 }
                 if answer.liveness == Liveness::Failed {
@@ -91,7 +97,7 @@ impl Engine {
             .give_up()
             .filter(|(refusal, _)| explains(&Reason::Refused(*refusal), &ended));
         match (last_answer, telling) {
-            (Some(answer), _) => Ok(answer),
+            (Some(answer), _) => self.without_erased(answer).await,
             (None, Some((_, seen))) => self.answer(question, evidence(seen, Vec::new())).await,
             (None, None) => Ok(Answer::blind(ended, source)),
         }
@@ -104,17 +110,29 @@ impl Engine {
         who: Enrollee,
         samples: usize,
         timeout: Option<Duration>,
-        mut tell: impl FnMut(Progress),
+        tell: impl FnMut(Progress),
     ) -> Result<Enrolment, EngineError> {
         if !(1..=MAX_LIVE_SAMPLES).contains(&samples) {
             return Err(EngineError::Invalid(format!(
                 "a live enrolment takes 1 to {MAX_LIVE_SAMPLES} samples, not {samples}"
             )));
         }
-        let mut after = Instant::now();
         let timeout = timeout.unwrap_or(self.0.config.enrol_timeout);
-        let deadline = last_moment(after, timeout, COMMIT_MARGIN);
-        self.check_enrollee(who.clone()).await?;
+        let deadline = last_moment(Instant::now(), timeout, COMMIT_MARGIN);
+        let sit = |who, attempt| self.sit(who, attempt, samples, deadline, tell);
+        let source = self.camera().status().source.into();
+        self.attempt(who, source, sit).await
+    }
+
+    async fn sit(
+        &self,
+        who: Enrollee,
+        attempt: Arc<Attempt>,
+        samples: usize,
+        deadline: Instant,
+        mut tell: impl FnMut(Progress),
+    ) -> Result<Enrolment, EngineError> {
+        let mut after = Instant::now();
         let _reserved = self.0.feed.reserve()?;
 
         let source = self.camera().status().source.into();
@@ -141,7 +159,7 @@ impl Engine {
                 let examined = self
                     .examine(frames, |seen, _| Ok((seen, Medium::Depth)))
                     .await?;
-                let mut enrolment = self.conclude(who, examined, source).await?;
+                let mut enrolment = self.conclude(who, attempt, examined, source).await?;
                 enrolment.captures.clear();
                 Ok(enrolment)
             }

@@ -8,6 +8,7 @@ mod lifecycle;
 mod models;
 mod people;
 mod recognition;
+mod standing;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -54,6 +54,7 @@ async fn added_samples_must_be_the_persons_unless_overridden() {
         person: "ada".into(),
         captures: vec![face(BOB, 0)],
         overrides: overriding("ada", false, true).overrides,
+        ..Default::default()
     };
     let added = served
         .client()

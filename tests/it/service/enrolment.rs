@@ -141,6 +141,7 @@ async fn samples_add_up_across_calls_and_survive_a_kill() {
         person: "Zo\u{eb}".into(),
         captures: vec![face(1, noise)],
         overrides: None,
+        ..Default::default()
     };
     fails(
         served.client().add_samples(add(1)).await,

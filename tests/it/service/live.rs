@@ -9,7 +9,7 @@ use super::*;
 type Events = Streaming<EnrollLiveResponse>;
 
 /// A replay that stays "connecting" until its camera is released.
-fn held_replay(frame: &Frame, count: usize) -> (TempDir, SourceSpec) {
+pub fn held_replay(frame: &Frame, count: usize) -> (TempDir, SourceSpec) {
     let dir = tempfile::tempdir().unwrap();
     for number in 0..count {
         write_capture(&dir.path().join(format!("{number:02}.png")), frame).unwrap();

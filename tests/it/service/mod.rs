@@ -5,6 +5,7 @@ mod enrolment;
 mod live;
 mod people;
 mod server;
+mod standing;
 mod visits;
 
 use std::fmt::Debug;
@@ -162,6 +163,7 @@ fn who(person: &str, galleries: &[&str]) -> Enrollee {
         consent: "simulated".into(),
         galleries: galleries.iter().map(|&name| name.into()).collect(),
         overrides: None,
+        ..Default::default()
     }
 }
 

@@ -7,6 +7,7 @@ async fn page(served: &Served, gallery: &str, token: &str) -> (Vec<String>, Stri
         gallery: gallery.into(),
         page_size: 2,
         page_token: token.into(),
+        ..Default::default()
     };
     let page = served
         .client()
