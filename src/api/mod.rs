@@ -1,5 +1,7 @@
-//! The gRPC service, on the daemon's Unix socket. `docs/api.md` describes it for clients.
+//! The gRPC service, on the daemon's Unix socket and on TCP. `docs/api.md` describes it for clients.
 
+mod access;
+mod connection;
 mod health;
 pub mod proto;
 mod reply;
@@ -8,6 +10,9 @@ mod server;
 mod service;
 mod socket;
 mod status;
+mod tcp;
+mod tokens;
 
 pub use server::{ServeError, serve};
 pub use socket::{SOCKET_NAME, Socket, SocketAddress};
+pub use tcp::{Tcp, TlsFiles};

@@ -52,7 +52,7 @@ fn liveness(liveness: Liveness) -> i32 {
     })
 }
 
-fn time(time: jiff::Timestamp) -> Option<prost_types::Timestamp> {
+pub(super) fn time(time: jiff::Timestamp) -> Option<prost_types::Timestamp> {
     let wire = prost_types::Timestamp {
         seconds: time.as_second(),
         nanos: time.subsec_nanosecond(),
@@ -242,6 +242,7 @@ pub(super) fn status(status: Status) -> proto::StatusResponse {
             serial: camera.serial.unwrap_or_default(),
             alignment: camera.alignment.map_or("", |a| a.as_str()).to_owned(),
         }),
+        listen: String::new(),
         uptime_seconds: status.uptime.as_secs(),
     }
 }

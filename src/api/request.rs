@@ -30,7 +30,7 @@ pub(super) fn gallery(name: &str) -> Result<GalleryName, EngineError> {
     Ok(optional(name)?.unwrap_or_default())
 }
 
-fn galleries(names: &[String]) -> Result<BTreeSet<GalleryName>, EngineError> {
+pub(super) fn galleries(names: &[String]) -> Result<BTreeSet<GalleryName>, EngineError> {
     if names.len() > MAX_ITEMS as usize {
         return Err(EngineError::Invalid("too many galleries are named".into()));
     }
@@ -69,6 +69,7 @@ pub(super) fn enrollee(who: Option<proto::Enrollee>) -> Result<Enrollee, EngineE
             by_admin: false,
         },
         request: optional(&who.request_id)?,
+        authority: Default::default(),
     })
 }
 

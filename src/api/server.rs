@@ -1,22 +1,25 @@
 //! Serving until told to stop, then draining by a deadline.
 
 use std::io;
+use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::pin::pin;
 use std::time::Duration;
 
-use tokio_stream::wrappers::UnixListenerStream;
+use axum::extract::Request;
+use axum::routing::any;
+use axum::{Extension, Router, middleware};
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
-use tonic::transport::Server;
+use tonic::service::Routes;
+use tower::ServiceExt;
 
-use super::proto::depthgate_server::DepthgateServer;
+use super::access::{Caller, Gate, SMALL_BYTES, guard};
+use super::connection::Host;
+use super::proto::depthgate_server::{DepthgateServer, SERVICE_NAME};
 use super::proto::{DESCRIPTORS, MAX_REQUEST_BYTES};
 use super::service::Service;
 use super::{Socket, health};
 use crate::engine::Engine;
-
-/// A capture is about a megabyte, which HTTP/2's default frame would cut into 64.
-const FRAME_BYTES: u32 = 1 << 20;
 
 /// Why the service could not run.
 #[derive(Debug, thiserror::Error)]
@@ -32,9 +35,28 @@ pub enum ServeError {
     /// The built-in descriptors are unreadable.
     #[error("cannot serve reflection")]
     Reflection(#[from] tonic_reflection::server::Error),
-    /// The server failed.
-    #[error("the gRPC server failed")]
-    Transport(#[from] tonic::transport::Error),
+    /// The TCP port could not be bound.
+    #[error("cannot listen on {address}: {cause}")]
+    Listen {
+        /// Where.
+        address: SocketAddr,
+        /// Why not.
+        cause: io::Error,
+    },
+    /// Tokens and faces would cross a network in clear.
+    #[error(
+        "{0} is beyond loopback, so it needs TLS. Make a certificate with `depthgate cert NAME`, \
+         and pass --tls-cert and --tls-key"
+    )]
+    NeedsTls(SocketAddr),
+    /// A certificate or a key is unusable.
+    #[error("cannot use {} for TLS: {cause}", path.display())]
+    Tls {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
 }
 
 /// Serves until `shutdown` resolves. Live calls then end at once, others get `drain` to finish,
@@ -45,43 +67,62 @@ pub async fn serve(
     shutdown: impl Future<Output = ()>,
     drain: Duration,
 ) -> Result<(), ServeError> {
+    let gate = Gate::new(engine.clone(), socket.url());
     let Socket {
         listener,
         file: _file,
+        tcp,
     } = socket;
-    let reflection = || {
-        tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(DESCRIPTORS)
-            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-    };
     let (mut reporter, health_service) = tonic_health::server::health_reporter();
     let healthy = health::open(&reporter, engine.camera()).await;
-    let service = DepthgateServer::new(Service(engine.clone()));
+    let routes = grpc(Routes::new(health_service))?;
+    let (open, mut all_closed) = mpsc::channel(1);
     let closing = CancellationToken::new();
-    let mut server = pin!(
-        Server::builder()
-            .max_frame_size(FRAME_BYTES)
-            .add_service(service.max_decoding_message_size(MAX_REQUEST_BYTES))
-            .add_service(health_service)
-            .add_service(reflection().build_v1()?)
-            .add_service(reflection().build_v1alpha()?)
-            .serve_with_incoming_shutdown(UnixListenerStream::new(listener), closing.cancelled())
-    );
+    let host = Host {
+        routes: (routes.layer(middleware::from_fn_with_state(gate, guard))).with_state(()),
+        closing: closing.clone(),
+        _open: open,
+    };
     tokio::select! {
-        ended = &mut server => return Ok(ended?),
+        never = host.accept_local(listener) => match never {},
+        never = host.accept_tcp(tcp) => match never {},
         never = health::follow(&reporter, engine.camera(), healthy) => match never {},
         () = shutdown => {}
     }
 
+    drop(host);
     health::close(&mut reporter).await;
     engine.stop();
     closing.cancel();
-    match tokio::time::timeout(drain, server).await {
-        Ok(ended) => ended?,
-        Err(_) => tracing::warn!(?drain, "stopping with connections still open"),
+    if tokio::time::timeout(drain, all_closed.recv())
+        .await
+        .is_err()
+    {
+        tracing::warn!(?drain, "stopping with connections still open");
     }
     if let Err(error) = engine.write_notes().await {
         tracing::warn!(%error, "the latest sightings are lost");
     }
     Ok(())
+}
+
+/// Adds reflection and the daemon's own service. That is made anew for each call, around its
+/// caller, so that no handler has an engine that acts as anyone else.
+fn grpc(routes: Routes) -> Result<Router, ServeError> {
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let depthgate = |Extension(caller): Extension<Caller>, request: Request| {
+        DepthgateServer::new(Service(caller.engine.clone(), caller))
+            .max_decoding_message_size(MAX_REQUEST_BYTES)
+            .oneshot(request)
+    };
+    let (v1, v1alpha) = (reflection().build_v1()?, reflection().build_v1alpha()?);
+    Ok(routes
+        .add_service(v1.max_decoding_message_size(SMALL_BYTES))
+        .add_service(v1alpha.max_decoding_message_size(SMALL_BYTES))
+        .into_axum_router()
+        .route(&format!("/{SERVICE_NAME}/{{rpc}}"), any(depthgate)))
 }

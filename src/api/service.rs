@@ -8,10 +8,11 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::codegen::BoxStream;
 use tonic::{Request, Response, Status};
 
+use super::access::Caller;
 use super::proto::depthgate_server::Depthgate;
 use super::proto::enroll_live_response::Event;
 use super::proto::*;
-use super::{reply, request};
+use super::{reply, request, tokens};
 use crate::engine::{self, Engine, Question};
 
 const DEFAULT_TOP: u32 = 5;
@@ -23,20 +24,27 @@ const PROGRESS_BACKLOG: usize = 64;
 
 type Reply<T> = Result<Response<T>, Status>;
 
-pub(super) struct Service(pub(super) Engine);
+/// One call's handlers: an engine that acts as the caller, and the caller. A request that names
+/// people or galleries passes `vet` first, and a reply that does passes the caller last.
+pub(super) struct Service(pub(super) Engine, pub(super) Caller);
+
+/// Whether the reply tells an enroller that a face is, or is not, somebody's.
+fn is_conflict(enrolment: &engine::Enrolment) -> bool {
+    enrolment.reason.outcome() == engine::Outcome::Conflict
+}
 
 impl Service {
-    async fn enrol(
-        &self,
-        mut who: engine::Enrollee,
-        captures: Vec<Capture>,
-    ) -> Reply<EnrollResponse> {
-        who.terms.by_admin = true;
+    async fn enrol(&self, who: engine::Enrollee, captures: Vec<Capture>) -> Reply<EnrollResponse> {
         let labels = captures.iter().map(request::label).collect();
         let uploads = (1..).zip(captures);
         let uploads = uploads.map(|(number, capture)| request::upload(capture, Some(number)));
-        let enrolment = self.0.enrol(who, uploads.collect()).await?;
-        Ok(Response::new(reply::enrolment(enrolment, labels)))
+        let enrolment = self.0.enrol(self.1.enrollee(who)?, uploads.collect());
+        let enrolment = reply::enrolment(self.1.attempt(enrolment, is_conflict).await?, labels);
+        Ok(Response::new(self.1.enrolment(enrolment).await))
+    }
+
+    fn person(&self, person: &crate::store::Person) -> Reply<Person> {
+        Ok(Response::new(self.1.person(reply::person(person))))
     }
 
     async fn recognise(
@@ -46,10 +54,16 @@ impl Service {
         timeout: Option<Duration>,
     ) -> Reply<Answer> {
         let answer = match capture.map(|capture| request::upload(capture, None)) {
-            Some(upload) => self.0.recognise(question, upload).await?,
+            Some(upload) => {
+                let missed = |answer: &engine::Answer| {
+                    answer.person.is_none() && !answer.candidates.is_empty()
+                };
+                (self.1.attempt(self.0.recognise(question, upload), missed)).await?
+            }
+            // Not counted, or a stranger at the door could lock its token out.
             None => self.0.recognise_live(question, timeout).await?,
         };
-        Ok(Response::new(reply::answer(answer)))
+        Ok(self.1.answer(reply::answer(answer)))
     }
 }
 
@@ -66,33 +80,42 @@ impl Depthgate for Service {
     async fn enroll_live(&self, call: Request<EnrollLiveRequest>) -> Reply<Self::EnrollLiveStream> {
         let timeout = request::timeout(call.metadata());
         let call = call.into_inner();
-        let mut who = request::enrollee(call.enrollee)?;
-        who.terms.by_admin = true;
+        let who = self.1.live_enrollee(&call)?;
         let samples = match call.samples {
             0 => DEFAULT_LIVE_SAMPLES,
             samples => samples,
         };
         let (sender, receiver) = mpsc::channel(PROGRESS_BACKLOG);
-        let engine = self.0.clone();
+        let (engine, caller) = (self.0.clone(), self.1.clone());
         tokio::spawn(async move {
             let message = |event| EnrollLiveResponse { event: Some(event) };
             let tell = |progress| {
                 let event = Event::Progress(reply::progress(progress));
                 sender.try_send(Ok(message(event))).ok();
             };
+            let enrolment = engine.enrol_live(who, samples as usize, timeout, tell);
             let ended = tokio::select! {
                 biased;
                 () = sender.closed() => return,
-                ended = engine.enrol_live(who, samples as usize, timeout, tell) => ended,
+                revoked = caller.revoked() => Err(revoked),
+                ended = caller.attempt(enrolment, is_conflict) => ended,
             };
-            let last =
-                ended.map(|ended| message(Event::Result(reply::enrolment(ended, Vec::new()))));
-            sender.send(last.map_err(Status::from)).await.ok();
+            let last = async {
+                let result = caller.enrolment(reply::enrolment(ended?, Vec::new())).await;
+                Ok(message(Event::Result(result)))
+            };
+            sender.send(last.await).await.ok();
         });
         Ok(Response::new(ReceiverStream::new(receiver)))
     }
 
+    async fn invite(&self, call: Request<InviteRequest>) -> Reply<Invitation> {
+        let who = request::enrollee(call.into_inner().enrollee)?;
+        Ok(Response::new(self.1.invite(who)?))
+    }
+
     async fn identify(&self, call: Request<IdentifyRequest>) -> Reply<Answer> {
+        let call = self.1.vet(call).await?;
         let timeout = request::timeout(call.metadata());
         let call = call.into_inner();
         let question = Question {
@@ -104,6 +127,7 @@ impl Depthgate for Service {
     }
 
     async fn verify(&self, call: Request<VerifyRequest>) -> Reply<Answer> {
+        let call = self.1.vet(call).await?;
         let timeout = request::timeout(call.metadata());
         let call = call.into_inner();
         let question = Question {
@@ -115,6 +139,7 @@ impl Depthgate for Service {
     }
 
     async fn list_people(&self, call: Request<ListPeopleRequest>) -> Reply<ListPeopleResponse> {
+        let call = self.1.vet(call).await?;
         let call = call.into_inner();
         let gallery = request::optional(&call.gallery)?;
         let after = request::page_start(&call.page_token)?;
@@ -123,21 +148,24 @@ impl Depthgate for Service {
             .0
             .people(
                 gallery,
+                self.1.galleries().cloned(),
                 engine::PeopleSearch::new(&call.search)?,
                 after,
                 size,
             )
             .await?;
-        Ok(Response::new(reply::people(page)))
+        Ok(Response::new(self.1.people(reply::people(page))))
     }
 
     async fn get_person(&self, call: Request<GetPersonRequest>) -> Reply<Person> {
+        let call = self.1.vet(call).await?;
         let alias = request::required(&call.get_ref().person)?;
         let person = self.0.person(alias).await?;
-        Ok(Response::new(reply::person(&person)))
+        self.person(&person)
     }
 
     async fn add_samples(&self, call: Request<AddSamplesRequest>) -> Reply<EnrollResponse> {
+        let call = self.1.vet(call).await?;
         let call = call.into_inner();
         let who = engine::Enrollee {
             alias: request::required(&call.person)?,
@@ -148,29 +176,33 @@ impl Depthgate for Service {
             notice: None,
             terms: Default::default(),
             request: request::optional(&call.request_id)?,
+            authority: Default::default(),
         };
         self.enrol(who, call.captures).await
     }
 
     async fn update_person(&self, call: Request<UpdatePersonRequest>) -> Reply<Person> {
+        let call = self.1.vet(call).await?;
         let call = call.into_inner();
         let alias = request::required(&call.person)?;
         let mut update = request::update(&call)?;
-        update.terms.by_admin = true;
+        update.terms.by_admin = self.1.is_admin();
         let person = self.0.update_person(alias, update).await?;
-        Ok(Response::new(reply::person(&person)))
+        self.person(&person)
     }
 
     async fn suspend_person(&self, call: Request<SuspendPersonRequest>) -> Reply<Person> {
+        let call = self.1.vet(call).await?;
         let alias = request::required(&call.get_ref().person)?;
         let person = self.0.set_suspended(alias, true).await?;
-        Ok(Response::new(reply::person(&person)))
+        self.person(&person)
     }
 
     async fn resume_person(&self, call: Request<ResumePersonRequest>) -> Reply<Person> {
+        let call = self.1.vet(call).await?;
         let alias = request::required(&call.get_ref().person)?;
         let person = self.0.set_suspended(alias, false).await?;
-        Ok(Response::new(reply::person(&person)))
+        self.person(&person)
     }
 
     type ExportPersonStream = BoxStream<ExportPersonResponse>;
@@ -179,6 +211,7 @@ impl Depthgate for Service {
         &self,
         call: Request<ExportPersonRequest>,
     ) -> Reply<Self::ExportPersonStream> {
+        let call = self.1.vet(call).await?;
         let alias = request::required(&call.get_ref().person)?;
         let files = self.0.export_person(alias).await?;
         let parts = files.into_iter().flat_map(reply::exported).map(Ok);
@@ -189,6 +222,7 @@ impl Depthgate for Service {
         &self,
         call: Request<DeletePersonRequest>,
     ) -> Reply<DeletePersonResponse> {
+        let call = self.1.vet(call).await?;
         let alias = request::required(&call.get_ref().person)?;
         let receipt = self.0.erase_person(alias).await?;
         Ok(Response::new(reply::deleted_person(receipt)))
@@ -201,11 +235,15 @@ impl Depthgate for Service {
         let call = call.into_inner();
         let after = request::page_start(&call.page_token)?;
         let size = request::count(call.page_size, DEFAULT_PAGE);
-        let page = self.0.galleries(after, size).await?;
+        let page = match self.1.galleries() {
+            Some(own) => self.0.galleries_within(own.clone(), after, size).await?,
+            None => self.0.galleries(after, size).await?,
+        };
         Ok(Response::new(reply::galleries(page)))
     }
 
     async fn get_gallery(&self, call: Request<GetGalleryRequest>) -> Reply<Gallery> {
+        let call = self.1.vet(call).await?;
         let name = request::gallery(&call.get_ref().gallery)?;
         Ok(Response::new(reply::gallery(self.0.gallery(name).await?)))
     }
@@ -227,7 +265,27 @@ impl Depthgate for Service {
         Ok(Response::new(reply::deleted_gallery(moved)))
     }
 
+    async fn create_token(&self, call: Request<CreateTokenRequest>) -> Reply<CreateTokenResponse> {
+        let (name, rights) = tokens::asked(call.get_ref())?;
+        let (token, secret) = self.0.create_token(name, rights).await?;
+        Ok(Response::new(CreateTokenResponse {
+            token: Some(tokens::token(&token)),
+            secret: secret.to_string(),
+        }))
+    }
+
+    async fn list_tokens(&self, _call: Request<ListTokensRequest>) -> Reply<ListTokensResponse> {
+        let tokens = self.0.tokens().iter().map(tokens::token).collect();
+        Ok(Response::new(ListTokensResponse { tokens }))
+    }
+
+    async fn revoke_token(&self, call: Request<RevokeTokenRequest>) -> Reply<Token> {
+        let token = self.0.revoke_token(tokens::id(&call.get_ref().id)?).await?;
+        Ok(Response::new(tokens::token(&token)))
+    }
+
     async fn status(&self, _call: Request<StatusRequest>) -> Reply<StatusResponse> {
-        Ok(Response::new(reply::status(self.0.status().await?)))
+        let status = reply::status(self.0.status().await?);
+        Ok(Response::new(self.1.status(status).await?))
     }
 }

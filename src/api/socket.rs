@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Mode, OFlags};
 use tokio::net::{UnixListener, UnixSocket};
 
-use super::ServeError;
+use super::{ServeError, Tcp};
 use crate::engine::Engine;
 
 /// The socket's name in the data directory.
@@ -39,6 +39,7 @@ impl SocketAddress {
 pub struct Socket {
     pub(super) listener: UnixListener,
     pub(super) file: SocketFile,
+    pub(super) tcp: Option<Tcp>,
 }
 
 /// Removes the socket's file when dropped.
@@ -65,9 +66,20 @@ impl Socket {
                     path,
                     _engine: engine.clone(),
                 },
+                tcp: None,
             }),
             Err(cause) => Err(ServeError::Bind { path, cause }),
         }
+    }
+
+    /// Adds a TCP port, to be served along with it.
+    pub fn with_tcp(self, tcp: Option<Tcp>) -> Self {
+        Self { tcp, ..self }
+    }
+
+    /// Where that port is.
+    pub fn url(&self) -> Option<String> {
+        self.tcp.as_ref().map(Tcp::url)
     }
 
     /// Where it is.

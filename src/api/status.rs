@@ -15,6 +15,8 @@ impl From<EngineError> for Status {
             ErasedSince => Code::FailedPrecondition,
             AdminOnly(_) => Code::PermissionDenied,
             CardTaken => Code::AlreadyExists,
+            NoSuchToken(_) => Code::NotFound,
+            Forbidden(_) => Code::PermissionDenied,
             CameraBusy => Code::Aborted,
             Cancelled => Code::Cancelled,
             Stopping => Code::Unavailable,

@@ -7,6 +7,7 @@ use anyhow::Context;
 use clap::{Args, Parser, Subcommand};
 
 use super::calibrate::CalibrateArgs;
+use super::cert::CertArgs;
 use super::demo::DemoArgs;
 use super::enroll::EnrollArgs;
 use super::eval::EvalArgs;
@@ -18,7 +19,9 @@ use super::output::Output;
 use super::people::PeopleCommand;
 use super::recognise::{IdentifyArgs, VerifyArgs};
 use super::record::RecordArgs;
+use super::remote::Remote;
 use super::serve::ServeArgs;
+use super::tokens::TokensCommand;
 
 /// Face recognition for the Kinect v1.
 #[derive(Parser)]
@@ -59,6 +62,13 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<GalleriesCommand>,
     },
+    /// Make, list or revoke the tokens that callers on TCP need
+    Tokens {
+        #[command(subcommand)]
+        command: Option<TokensCommand>,
+    },
+    /// Make a TLS certificate and its key; needs no daemon
+    Cert(CertArgs),
     /// Measure a profile on a folder of people; needs no daemon
     Eval(EvalArgs),
     /// Fit this site's own thresholds to a folder of people; needs no daemon
@@ -87,6 +97,8 @@ pub struct Global {
     /// Print one JSON object a line
     #[arg(long, global = true)]
     pub json: bool,
+    #[command(flatten)]
+    pub remote: Remote,
 }
 
 impl Global {

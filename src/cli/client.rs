@@ -9,32 +9,62 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use prost::Message;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::task::JoinHandle;
+use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Response, Status, TimeoutExpired};
 
+use super::args::Global;
+use super::remote::Bearer;
+use crate::api::proto::MAX_REQUEST_BYTES;
 use crate::api::proto::depthgate_client::DepthgateClient;
 use crate::api::{SOCKET_NAME, SocketAddress};
 
 /// One connection. Its clones share it.
-pub type Client = DepthgateClient<Channel>;
+pub type Client = DepthgateClient<InterceptedService<Channel, Bearer>>;
 
 /// A daemon that leaves a ping unanswered for this long is frozen, and its calls fail.
 const PING_PATIENCE: Duration = Duration::from_secs(20);
 
+/// Connects to the daemon that the options name.
+pub async fn connect(global: &Global) -> anyhow::Result<Client> {
+    let Some(url) = &global.remote.server else {
+        return connect_local(&global.data_dir()?).await;
+    };
+    let (endpoint, bearer) = (global.remote.endpoint(url)?, global.remote.bearer()?);
+    open(endpoint.connect_timeout(PING_PATIENCE), bearer)
+        .await
+        .map_err(|error| anyhow!("cannot connect to {url}: {}", error.root_cause()))
+}
+
 /// Connects to the daemon that serves `data_dir`.
-pub async fn connect(data_dir: &Path) -> anyhow::Result<Client> {
+pub async fn connect_local(data_dir: &Path) -> anyhow::Result<Client> {
     let explain = |error| explain_unreachable(error, &data_dir.join(SOCKET_NAME));
     let address = SocketAddress::new(data_dir).map_err(|error| explain(error.into()))?;
     // The channel reconnects by this address for as long as the process lives.
     let address = ManuallyDrop::new(address);
-    let channel = Endpoint::from_shared(format!("unix://{}", address.path()))?
+    let endpoint = Endpoint::from_shared(format!("unix://{}", address.path()))?;
+    open(endpoint, Bearer::default()).await.map_err(explain)
+}
+
+async fn open(endpoint: Endpoint, bearer: Bearer) -> anyhow::Result<Client> {
+    let channel = endpoint
         .http2_keep_alive_interval(PING_PATIENCE)
         .keep_alive_timeout(PING_PATIENCE)
         .connect()
-        .await
-        .map_err(|error| explain(error.into()))?;
-    Ok(Client::new(channel).max_decoding_message_size(usize::MAX))
+        .await?;
+    Ok(DepthgateClient::with_interceptor(channel, bearer).max_decoding_message_size(usize::MAX))
+}
+
+/// Waits until `request` can be sent without passing the daemon's limit on one caller's bytes.
+/// Hold the result until the reply has come.
+pub async fn room_for(request: &impl Message) -> anyhow::Result<SemaphorePermit<'static>> {
+    static ROOM: Semaphore = Semaphore::const_new(MAX_REQUEST_BYTES);
+    // The allowance is for the fields round a capture.
+    let bytes = (request.encoded_len() + 4096).min(MAX_REQUEST_BYTES);
+    Ok(ROOM.acquire_many(bytes as u32).await?)
 }
 
 fn explain_unreachable(error: anyhow::Error, socket: &Path) -> anyhow::Error {
@@ -63,9 +93,9 @@ fn describe(status: &Status) -> String {
         (_, Code::Cancelled) if status.message() == TimeoutExpired(()).to_string() => {
             "the daemon did not answer in time. Give it longer with --timeout".to_owned()
         }
-        (Some(_), _) => format!(
+        (Some(cause), _) => format!(
             "the connection to the daemon was lost ({}). Check `depthgate status` and its log",
-            status.message()
+            anyhow::Chain::new(cause).last().unwrap_or(cause)
         ),
         (None, _) => status.message().to_owned(),
     }
@@ -79,7 +109,11 @@ pub fn reply<T>(result: Result<Response<T>, Status>) -> Result<T, CallError> {
 /// Whether an error is about one input alone, so that the others are still worth sending.
 pub fn is_about_one_input(error: &anyhow::Error) -> bool {
     error.downcast_ref().is_none_or(|CallError(status)| {
-        status.source().is_none() && !matches!(status.code(), Code::NotFound | Code::Unavailable)
+        status.source().is_none()
+            && !matches!(
+                status.code(),
+                Code::NotFound | Code::Unavailable | Code::Unauthenticated
+            )
     })
 }
 

@@ -1,5 +1,6 @@
 //! The config file. `docs/configuration.md` describes each key.
 
+use std::net::SocketAddr;
 use std::num::NonZero;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,8 @@ use clap::Args;
 use serde::{Deserialize, Deserializer};
 
 use super::args::{Global, duration};
+use super::listen;
+use crate::api::TlsFiles;
 use crate::camera::{CameraConfig, SourceSpec};
 use crate::engine::{EngineConfig, Retention};
 use crate::frame::read_text;
@@ -73,6 +76,9 @@ pub struct Config {
     pub drain: Duration,
     pub retention_days: Option<NonZero<u16>>,
     pub retention_max_erasures: Option<NonZero<usize>>,
+    #[serde(deserialize_with = "listen::from_config")]
+    pub listen: Option<SocketAddr>,
+    pub tls: Option<TlsFiles>,
     pub camera: CameraConfig,
     pub embedding: Option<OwnEmbedding>,
 }
@@ -90,6 +96,8 @@ impl Default for Config {
             drain: Duration::from_secs(10),
             retention_days: None,
             retention_max_erasures: None,
+            listen: None,
+            tls: None,
             camera: CameraConfig::default(),
             embedding: None,
         }
@@ -128,6 +136,14 @@ impl Config {
             .chain(&mut config.calibration)
         {
             anchor(path, folder)?;
+        }
+        if let Some(tls) = &mut config.tls {
+            for path in [&mut tls.cert, &mut tls.key]
+                .into_iter()
+                .chain(&mut tls.client_ca)
+            {
+                anchor(path, folder)?;
+            }
         }
         if let SourceSpec::Replay(path) = &mut config.camera.source {
             anchor(path, folder)?;

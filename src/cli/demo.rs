@@ -8,7 +8,7 @@ use clap::Args;
 use tracing::level_filters::LevelFilter;
 
 use super::args::Global;
-use super::client::{Client, connect};
+use super::client::{Client, connect_local};
 use super::config::Config;
 use super::output::Output;
 use super::recognise::{self, Question};
@@ -51,7 +51,7 @@ pub async fn run(global: &Global, args: DemoArgs) -> anyhow::Result<Exit> {
         .context("the camera is not simulated")?;
 
     let demonstration = async {
-        let client = connect(folder.path()).await?;
+        let client = connect_local(folder.path()).await?;
         tokio::select! {
             result = Visits { out, client, stage }.run() => result?,
             () = &mut signal => bail!("the demo was interrupted"),

@@ -8,7 +8,9 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use super::args::{Global, not_blank, seconds};
-use super::client::{CallError, Client, connect, may_have_been_carried_out, reply, within, word};
+use super::client::{
+    CallError, Client, connect, may_have_been_carried_out, reply, room_for, within, word,
+};
 use super::expiry::Expiry;
 use super::output::{self, Output, count};
 use super::{Exit, people, uploads};
@@ -96,7 +98,7 @@ pub async fn run(global: &Global, args: EnrollArgs) -> anyhow::Result<Exit> {
         request_id: request_id.clone(),
     };
     let paths = uploads::expand(args.captures)?;
-    let client = connect(&global.data_dir()?).await?;
+    let client = connect(global).await?;
     let response = if paths.is_empty() {
         live(client, enrollee, args.samples, args.timeout).await
     } else {
@@ -127,6 +129,7 @@ pub async fn upload(
         enrollee: Some(enrollee),
         captures: uploads::read(paths, photos).await?,
     };
+    let _room = room_for(&request).await?;
     Ok(reply(client.enroll(within(timeout, request)).await)?)
 }
 
@@ -140,6 +143,7 @@ pub async fn live(
     let request = EnrollLiveRequest {
         enrollee: Some(enrollee),
         samples: samples.unwrap_or_default(),
+        invitation: String::new(),
     };
     let mut events = reply(client.enroll_live(within(timeout, request)).await)?;
     let bar = output::progress_bar("Samples", 0);

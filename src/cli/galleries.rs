@@ -32,7 +32,7 @@ pub enum GalleriesCommand {
 
 pub async fn run(global: &Global, command: GalleriesCommand) -> anyhow::Result<Exit> {
     let out = global.output();
-    let mut client = connect(&global.data_dir()?).await?;
+    let mut client = connect(global).await?;
     match command {
         GalleriesCommand::List => list(client, out).await?,
         GalleriesCommand::Create { name } => {

@@ -64,7 +64,7 @@ pub async fn run(global: &Global, args: ImportArgs) -> anyhow::Result<Exit> {
          --photo, or use `depthgate enroll` for one person",
         args.dir.display()
     );
-    let client = connect(&global.data_dir()?).await?;
+    let client = connect(global).await?;
 
     let bar = output::progress_bar("People", everyone);
     let mut results = InOrder::new(people.into_iter().map(|PersonFolder { name, captures }| {

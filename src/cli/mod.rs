@@ -2,6 +2,7 @@
 
 mod args;
 mod calibrate;
+mod cert;
 mod client;
 mod config;
 mod demo;
@@ -12,15 +13,18 @@ mod export;
 mod galleries;
 mod import;
 mod inspect;
+mod listen;
 mod models;
 mod output;
 mod people;
 mod profile;
 mod recognise;
 mod record;
+mod remote;
 mod serve;
 mod signals;
 mod status;
+mod tokens;
 mod uploads;
 
 use std::process::ExitCode;
@@ -30,6 +34,7 @@ use clap::Parser;
 use args::{Cli, Command};
 use galleries::GalleriesCommand;
 use people::PeopleCommand;
+use tokens::TokensCommand;
 
 /// How a command ended. Of several results, the greatest is the command's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,6 +83,10 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Calibrate(args) => calibrate::run(global, args),
         Command::Inspect(args) => inspect::run(global, args),
         Command::Models(args) => models::run(global, args),
+        Command::Cert(args) => cert::run(global, args),
+        Command::Tokens { command } => {
+            call(tokens::run(global, command.unwrap_or(TokensCommand::List)))
+        }
         Command::Status => call(status::run(global)),
         Command::Enroll(args) => call(enroll::run(global, args)),
         Command::Identify(args) => call(recognise::identify(global, args)),

@@ -83,7 +83,7 @@ pub enum PeopleCommand {
 
 pub async fn run(global: &Global, command: PeopleCommand) -> anyhow::Result<Exit> {
     let out = global.output();
-    let mut client = connect(&global.data_dir()?).await?;
+    let mut client = connect(global).await?;
     match command {
         PeopleCommand::List { search } => list(client, out, global.gallery.clone(), search).await,
         PeopleCommand::Show { person } => show(out, &find(&mut client, global, person).await?),

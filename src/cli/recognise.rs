@@ -7,7 +7,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::args::{Global, seconds};
-use super::client::{Client, InOrder, connect, is_about_one_input, reply, within, word};
+use super::client::{Client, InOrder, connect, is_about_one_input, reply, room_for, within, word};
 use super::output::{self, Output};
 use super::{Exit, uploads};
 use crate::api::proto::{Answer, Capture, IdentifyRequest, Outcome, VerifyRequest};
@@ -61,6 +61,7 @@ impl Question {
         capture: Option<Capture>,
         timeout: Option<Duration>,
     ) -> anyhow::Result<Answer> {
+        let _room = room_for(capture.as_ref().unwrap_or(&Capture::default())).await?;
         Ok(reply(match self {
             Self::Identify { top } => {
                 let request = IdentifyRequest {
@@ -95,7 +96,7 @@ async fn run(global: &Global, question: Question, probes: Probes) -> anyhow::Res
     let (out, timeout, photo) = (global.output(), probes.timeout, probes.photo);
     let gallery = global.gallery.clone().unwrap_or_default();
     let paths = uploads::expand(probes.captures)?;
-    let client = connect(&global.data_dir()?).await?;
+    let client = connect(global).await?;
     if paths.is_empty() {
         return print(
             out,

@@ -13,8 +13,9 @@ use tracing_subscriber::prelude::*;
 
 use super::args::Global;
 use super::config::{Config, ConfigArgs};
+use super::listen::ListenArgs;
 use super::{Exit, profile, signals};
-use crate::api::{self, Socket};
+use crate::api::{self, Socket, Tcp};
 use crate::camera::{Camera, SourceSpec};
 use crate::engine::Engine;
 use crate::pipeline::{Pipeline, Profile};
@@ -26,6 +27,8 @@ pub const CAMERA_PATIENCE: Duration = Duration::from_secs(2);
 pub struct ServeArgs {
     #[command(flatten)]
     config: ConfigArgs,
+    #[command(flatten)]
+    listen: ListenArgs,
     /// How faces are recognised [default: full if its models are installed, else classic]
     #[arg(long)]
     profile: Option<Profile>,
@@ -43,6 +46,7 @@ pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
     let mut signal = signals::termination()?;
     let mut config = args.config.load()?;
     config.profile = args.profile.or(config.profile);
+    args.listen.apply(&mut config)?;
     let data_dir = config.data_dir(global)?;
     let pipeline = pipeline(global, &config)?;
     log_to_stderr(args.log_level);
@@ -100,13 +104,18 @@ impl Daemon {
         data_dir: PathBuf,
         pipeline: Pipeline,
     ) -> anyhow::Result<Self> {
+        // First, so that a mistake here costs no wait, and the socket never answers without it.
+        let tcp = match config.listen {
+            Some(address) => Some(Tcp::bind(address, config.tls.as_ref()).await?),
+            None => None,
+        };
         let (camera, settings) = (config.camera.clone(), config.engine());
         let open = move || {
             let camera = Camera::start_held(camera)?;
             anyhow::Ok(Engine::open(&data_dir, pipeline, camera, settings)?)
         };
         let engine = tokio::task::spawn_blocking(open).await??;
-        let socket = Socket::bind(&engine)?;
+        let socket = Socket::bind(&engine)?.with_tcp(tcp);
         Ok(Self {
             engine,
             socket,
@@ -135,6 +144,7 @@ impl Daemon {
             profile = engine.profile().name(),
             camera = config.camera.source.kind().as_str(),
             socket = ?socket.path(),
+            listen = socket.url(),
             "ready"
         );
         camera.release();

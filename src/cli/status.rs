@@ -10,7 +10,7 @@ use super::output::{self, count};
 use crate::api::proto::StatusRequest;
 
 pub async fn run(global: &Global) -> anyhow::Result<Exit> {
-    let mut client = connect(&global.data_dir()?).await?;
+    let mut client = connect(global).await?;
     let status = reply(client.status(StatusRequest {}).await)?;
     let camera = status.camera.unwrap_or_default();
     let source = word(camera.source().as_str_name());
@@ -19,6 +19,7 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
         "profile": status.profile,
         "people": status.people,
         "galleries": status.galleries,
+        "listen": (!status.listen.is_empty()).then_some(&status.listen),
         "uptime_seconds": status.uptime_seconds,
         "camera": {
             "source": source,
@@ -45,6 +46,7 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
         ("", camera.detail),
         ("Serial", camera.serial),
         ("Alignment", camera.alignment),
+        ("Listening", status.listen),
     ];
     fields.extend(known.into_iter().filter(|(_, value)| !value.is_empty()));
     global.output().result(&view, output::fields(fields))?;

@@ -113,11 +113,22 @@ impl Offer {
         person: &mut Person,
         roster: &Roster,
         overrides: Overrides,
+        admin: bool,
         false_match_rate: f64,
     ) -> Result<Admission, Reason> {
-        let known = self.known_as(person, roster);
-        let theirs =
+        // Anyone but an admin adds only faces that would already pass for the person's, or they
+        // could slip their own in, alone or by its likeness to another sample.
+        let strict = !admin && !person.samples.is_empty();
+        let rate = match strict {
+            true => false_match_rate.min(FALSE_ADDITION_RATE),
+            false => FALSE_ADDITION_RATE,
+        };
+        let known = self.known_as(person, roster, rate);
+        let mut theirs =
             (self.groups.person(&known)).map_err(|SeveralPeople| Reason::DifferentPeople)?;
+        for (i, theirs) in theirs.iter_mut().enumerate() {
+            *theirs &= !strict || known.contains(&i);
+        }
         let mut overridden = Vec::new();
         let mut fail = |reason, set_aside: bool| {
             if !set_aside {
@@ -150,8 +161,8 @@ impl Offer {
     }
 
     /// The samples that match the person's earlier ones.
-    fn known_as(&self, person: &Person, roster: &Roster) -> Vec<usize> {
-        let search = search(FALSE_ADDITION_RATE, self.samples.len());
+    fn known_as(&self, person: &Person, roster: &Roster, rate: f64) -> Vec<usize> {
+        let search = search(rate, self.samples.len());
         let matches = |sample: &NewSample| {
             let decision = roster.index.verify(&[&sample.probe], search, person.id);
             holds(person, sample) || decision.verdict == Verdict::Match(person.id)

@@ -10,6 +10,7 @@ use super::acceptance::{self, Admission, MAX_SAMPLES, Medium, NewSample, Offer, 
 use super::live::Tally;
 use super::retries::Attempt;
 use super::roster::Roster;
+use super::scope::{Authority, usual_gallery};
 use super::terms::Occasion;
 use super::{
     Core, Engine, EngineError, Outcome, Reason, Source, Terms, Upload, people, templates, work,
@@ -40,6 +41,8 @@ pub struct Enrollee {
     pub terms: Terms,
     /// What this enrolment's retries will be known by.
     pub request: Option<RequestId>,
+    /// What whoever asks may do to someone who is already enrolled.
+    pub authority: Authority,
 }
 
 impl Enrollee {
@@ -55,6 +58,9 @@ impl Enrollee {
             Err(_) if self.consent.is_some() => (Person::new(self.alias, now), true),
             Err(unknown) => return Err(unknown),
         };
+        if !created {
+            self.authority.covers(&person)?;
+        }
         let occasion = if created {
             Occasion::FirstEnrolment
         } else {
@@ -65,7 +71,7 @@ impl Enrollee {
         person.name = self.name.or(person.name);
         person.galleries.extend(self.galleries);
         if person.galleries.is_empty() {
-            person.galleries.insert(GalleryName::default());
+            (person.galleries).insert(usual_gallery(self.authority.galleries.as_ref())?);
         }
         if let Some(text) = self.consent
             && !person
@@ -319,6 +325,7 @@ impl Core {
         cancelled: &CancellationToken,
     ) -> Result<Commit, EngineError> {
         let (offer, overrides) = (Offer::new(samples, &self.matcher), who.overrides);
+        let admin = who.authority.admin;
         let mut store = self.store.lock();
         if let Some(enrolment) = attempt.repeated(self, &store)? {
             return Ok(Commit::Repeated(enrolment));
@@ -331,7 +338,8 @@ impl Core {
             all.extend(cached.into_iter().flatten());
         }
         let rate = self.config.false_match_rate;
-        let admission = match offer.admit(&mut person, &self.roster.read(), overrides, rate) {
+        let admission = match offer.admit(&mut person, &self.roster.read(), overrides, admin, rate)
+        {
             Ok(admission) => admission,
             Err(reason) => return Ok(Commit::Refused(reason)),
         };

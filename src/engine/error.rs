@@ -46,6 +46,12 @@ pub enum EngineError {
         "this person was erased after this enrolment was first sent, so nothing was stored; enrolling them afresh needs a new request id"
     )]
     ErasedSince,
+    /// No valid token has this id.
+    #[error("no valid token has the id {}", hex::encode(.0))]
+    NoSuchToken(crate::store::TokenId),
+    /// The caller lacks the authority.
+    #[error("{0}")]
+    Forbidden(&'static str),
     /// A live enrolment has the camera.
     #[error("the camera is being used for an enrolment; try again when that has ended")]
     CameraBusy,

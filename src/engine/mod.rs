@@ -21,11 +21,13 @@ mod recognise;
 mod retention;
 mod retries;
 mod roster;
+mod scope;
 mod search;
 mod templates;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod trainer;
 mod work;
 
@@ -47,8 +49,10 @@ pub use live::{Hint, Progress};
 pub use people::{Page, PersonUpdate};
 pub use recognise::{Question, Upload};
 pub use retention::Retention;
+pub use scope::{Authority, usual_gallery};
 pub use search::PeopleSearch;
 pub use terms::Terms;
+pub use tokens::{Grant, token_id};
 
 use crate::camera::{Camera, CameraStatus};
 use crate::matching::Matcher;
@@ -56,6 +60,7 @@ use crate::pipeline::{Pipeline, Profile};
 use crate::store::{Actor, Store};
 use live::Feed;
 use roster::Roster;
+use tokens::Tokens;
 use trainer::Trainer;
 
 /// The engine's settings.
@@ -110,6 +115,7 @@ struct Core {
     /// Locked before `roster` by whoever takes both.
     store: Mutex<Store>,
     roster: Arc<RwLock<Roster>>,
+    tokens: Tokens,
     trainer: Trainer,
     calendar: expiry::Calendar,
     sightings: housekeeping::Sightings,
@@ -137,6 +143,7 @@ impl Engine {
             Arc::new(Core {
                 data_dir: data_dir.to_owned(),
                 config,
+                tokens: Tokens::load(&store)?,
                 store: Mutex::new(store),
                 trainer: Trainer::start(roster.clone())?,
                 calendar,

@@ -46,9 +46,11 @@ pub struct PersonUpdate {
 
 impl Engine {
     /// Up to `size` people whom `search` finds and whose aliases sort after `after`, from one gallery or all.
+    /// With `within`, only those who are in one of its galleries.
     pub async fn people(
         &self,
         gallery: Option<GalleryName>,
+        within: Option<BTreeSet<GalleryName>>,
         search: PeopleSearch,
         after: String,
         size: usize,
@@ -58,7 +60,12 @@ impl Engine {
             let members = gallery.map(|name| roster.members(&name)).transpose()?;
             let found = |after| {
                 let people = roster.people_after(after, &search);
-                people.filter(|person| members.is_none_or(|members| members.contains(&person.id)))
+                people.filter(|person| {
+                    members.is_none_or(|members| members.contains(&person.id))
+                        && within
+                            .as_ref()
+                            .is_none_or(|own| !own.is_disjoint(&person.galleries))
+                })
             };
             let rest = found(&after).map(|person| core.current(person));
             Ok(Page::of(rest, size, found("").count()))

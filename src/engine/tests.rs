@@ -32,6 +32,7 @@ fn ada(terms: Terms) -> Enrollee {
         name: None,
         consent: "simulated".parse().ok(),
         galleries: BTreeSet::new(),
+        authority: Default::default(),
         overrides: Overrides::default(),
         notice: None,
         terms,

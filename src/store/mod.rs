@@ -22,6 +22,7 @@ mod secret;
 mod staging;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod tree;
 
 use std::collections::{HashMap, HashSet};
@@ -41,6 +42,7 @@ pub use names::{
 pub use notes::Note;
 pub use rotate::{Rotation, rotate_master_key};
 pub use secret::Secret;
+pub use tokens::{Rights, Role, Token};
 
 use disk::Disk;
 use keyring::Keyring;

@@ -22,6 +22,7 @@ pub async fn begin(served: &Served, person: &str, samples: u32) -> Events {
     let request = EnrollLiveRequest {
         enrollee: Some(who(person, &[])),
         samples,
+        invitation: String::new(),
     };
     served
         .client()
