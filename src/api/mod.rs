@@ -1,6 +1,7 @@
 //! The gRPC service, on the daemon's Unix socket and on TCP. `docs/api.md` describes it for clients.
 
 mod access;
+mod backup;
 mod connection;
 mod health;
 pub mod proto;

@@ -284,6 +284,12 @@ impl Depthgate for Service {
         Ok(Response::new(tokens::token(&token)))
     }
 
+    type BackupStream = super::backup::Stream;
+
+    async fn backup(&self, _call: Request<BackupRequest>) -> Reply<Self::BackupStream> {
+        Ok(Response::new(super::backup::stream(self.0.clone()).await?))
+    }
+
     async fn status(&self, _call: Request<StatusRequest>) -> Reply<StatusResponse> {
         let status = reply::status(self.0.status().await?);
         Ok(Response::new(self.1.status(status).await?))

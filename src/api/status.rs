@@ -4,6 +4,7 @@ use tonic::{Code, Status};
 
 use crate::engine::EngineError;
 use crate::pipeline::PipelineError;
+use crate::store::StoreError;
 
 impl From<EngineError> for Status {
     fn from(error: EngineError) -> Self {
@@ -20,6 +21,10 @@ impl From<EngineError> for Status {
             CameraBusy => Code::Aborted,
             Cancelled => Code::Cancelled,
             Stopping => Code::Unavailable,
+            Store(StoreError::Full(_)) => {
+                tracing::error!(%error, "a change was refused");
+                Code::ResourceExhausted
+            }
             // Only these are logged: the others' text may hold names.
             Store(_) | Pipeline(_) | Thread(_) | Panicked => {
                 tracing::error!(%error, "a call failed");

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::{Args, Parser, Subcommand};
 
+use super::backup::BackupArgs;
 use super::calibrate::CalibrateArgs;
 use super::cert::CertArgs;
 use super::demo::DemoArgs;
@@ -14,12 +15,14 @@ use super::eval::EvalArgs;
 use super::galleries::GalleriesCommand;
 use super::import::ImportArgs;
 use super::inspect::InspectArgs;
+use super::key::KeyCommand;
 use super::models::ModelsArgs;
 use super::output::Output;
 use super::people::PeopleCommand;
 use super::recognise::{IdentifyArgs, VerifyArgs};
 use super::record::RecordArgs;
 use super::remote::Remote;
+use super::restore::RestoreArgs;
 use super::serve::ServeArgs;
 use super::tokens::TokensCommand;
 
@@ -69,6 +72,15 @@ pub enum Command {
     },
     /// Make a TLS certificate and its key; needs no daemon
     Cert(CertArgs),
+    /// Write the running daemon's store to an encrypted file
+    Backup(BackupArgs),
+    /// Replace the store with a backup's, less whoever was barred since; stop the daemon first
+    Restore(RestoreArgs),
+    /// Replace the master key
+    Key {
+        #[command(subcommand)]
+        command: KeyCommand,
+    },
     /// Measure a profile on a folder of people; needs no daemon
     Eval(EvalArgs),
     /// Fit this site's own thresholds to a folder of people; needs no daemon

@@ -67,6 +67,7 @@ impl ConfigArgs {
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub data_dir: Option<PathBuf>,
+    pub master_key: Option<PathBuf>,
     pub models: Option<PathBuf>,
     pub profile: Option<Profile>,
     pub fusion: Fusion,
@@ -88,6 +89,7 @@ impl Default for Config {
         let engine = EngineConfig::default();
         Self {
             data_dir: None,
+            master_key: None,
             models: None,
             profile: None,
             fusion: Fusion::default(),
@@ -132,6 +134,7 @@ impl Config {
         let own = config.embedding.iter_mut().map(|own| &mut own.file);
         for path in own
             .chain(&mut config.data_dir)
+            .chain(&mut config.master_key)
             .chain(&mut config.models)
             .chain(&mut config.calibration)
         {
@@ -164,6 +167,7 @@ impl Config {
     /// The engine's share of the settings.
     pub fn engine(&self) -> EngineConfig {
         EngineConfig {
+            master_key: self.master_key.clone(),
             false_match_rate: self.false_match_rate,
             retention: self.retention_days.map(|days| Retention {
                 period: Duration::from_hours(24) * days.get().into(),

@@ -1,6 +1,7 @@
 //! The command line. Every command that touches people does so through the daemon's gRPC service.
 
 mod args;
+mod backup;
 mod calibrate;
 mod cert;
 mod client;
@@ -13,6 +14,7 @@ mod export;
 mod galleries;
 mod import;
 mod inspect;
+mod key;
 mod listen;
 mod models;
 mod output;
@@ -21,6 +23,7 @@ mod profile;
 mod recognise;
 mod record;
 mod remote;
+mod restore;
 mod serve;
 mod signals;
 mod status;
@@ -81,6 +84,9 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Record(args) => call(record::run(global, args)),
         Command::Eval(args) => eval::run(global, args),
         Command::Calibrate(args) => calibrate::run(global, args),
+        Command::Backup(args) => call(backup::run(global, args)),
+        Command::Restore(args) => restore::run(global, args),
+        Command::Key { command } => key::run(global, command),
         Command::Inspect(args) => inspect::run(global, args),
         Command::Models(args) => models::run(global, args),
         Command::Cert(args) => cert::run(global, args),

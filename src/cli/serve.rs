@@ -13,6 +13,7 @@ use tracing_subscriber::prelude::*;
 
 use super::args::Global;
 use super::config::{Config, ConfigArgs};
+use super::key::MasterKeyArg;
 use super::listen::ListenArgs;
 use super::{Exit, profile, signals};
 use crate::api::{self, Socket, Tcp};
@@ -29,6 +30,8 @@ pub struct ServeArgs {
     config: ConfigArgs,
     #[command(flatten)]
     listen: ListenArgs,
+    #[command(flatten)]
+    master_key: MasterKeyArg,
     /// How faces are recognised [default: full if its models are installed, else classic]
     #[arg(long)]
     profile: Option<Profile>,
@@ -47,6 +50,7 @@ pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
     let mut config = args.config.load()?;
     config.profile = args.profile.or(config.profile);
     args.listen.apply(&mut config)?;
+    config.master_key = args.master_key.path(&config);
     let data_dir = config.data_dir(global)?;
     let pipeline = pipeline(global, &config)?;
     log_to_stderr(args.log_level);

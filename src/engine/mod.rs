@@ -6,6 +6,7 @@
 
 mod acceptance;
 mod answer;
+mod backup;
 mod enrol;
 mod erasure;
 mod error;
@@ -64,10 +65,12 @@ use tokens::Tokens;
 use trainer::Trainer;
 
 /// The engine's settings.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct EngineConfig {
     /// The share of strangers' attempts that may end in a match.
     pub false_match_rate: f64,
+    /// The master key's file, if it is not in the data directory.
+    pub master_key: Option<PathBuf>,
     /// How long a live identification or verification with no deadline may take.
     pub live_timeout: Duration,
     /// How long a live enrolment with no deadline may take.
@@ -80,6 +83,7 @@ impl Default for EngineConfig {
     fn default() -> Self {
         Self {
             false_match_rate: crate::matching::DEFAULT_FALSE_MATCH_RATE,
+            master_key: None,
             live_timeout: Duration::from_secs(5),
             enrol_timeout: Duration::from_secs(30),
             retention: None,
@@ -135,7 +139,7 @@ impl Engine {
         camera: impl Into<Arc<Camera>>,
         config: EngineConfig,
     ) -> Result<Self, EngineError> {
-        let mut store = Store::open(data_dir)?;
+        let mut store = Store::open_with(data_dir, config.master_key.as_deref())?;
         let calendar = expiry::Calendar::from(store.last_write()?);
         let roster = Arc::new(RwLock::new(templates::load(&mut store, &pipeline)?));
         let pipeline = Arc::new(pipeline);

@@ -21,8 +21,18 @@ pub(super) fn at<T>(
     act(path).map_err(|cause| StoreError::io(path, cause))
 }
 
-/// Makes the data directory if it is missing, and locks it until the file is dropped.
-pub(super) fn lock(data_dir: &Path) -> Result<File, StoreError> {
+/// A hold on a data directory.
+pub(super) struct Lock(File);
+
+/// Closing is not enough while a child that another thread has just forked shares the file.
+impl Drop for Lock {
+    fn drop(&mut self) {
+        self.0.unlock().ok();
+    }
+}
+
+/// Makes the data directory if it is missing, and locks it.
+pub(super) fn lock(data_dir: &Path) -> Result<Lock, StoreError> {
     // The group may enter the data directory to reach the socket, but read nothing in it.
     at(data_dir, |path| {
         DirBuilder::new().recursive(true).mode(0o750).create(path)
@@ -33,7 +43,7 @@ pub(super) fn lock(data_dir: &Path) -> Result<File, StoreError> {
         options.append(true).create(true).mode(0o600).open(path)
     })?;
     match file.try_lock() {
-        Ok(()) => Ok(file),
+        Ok(()) => Ok(Lock(file)),
         Err(TryLockError::WouldBlock) => Err(StoreError::InUse(data_dir.to_owned())),
         Err(TryLockError::Error(cause)) => Err(StoreError::io(&path, cause)),
     }

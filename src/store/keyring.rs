@@ -82,7 +82,7 @@ pub fn parse(bytes: &[u8], master: &Secret) -> Option<Keys> {
     Some(keys)
 }
 
-/// Whose keys a key file seems to hold, which needs no master key.
+/// Whose keys a key file seems to hold, without the master key. One stray byte is no key.
 pub(super) fn owners(bytes: &[u8]) -> impl Iterator<Item = PersonId> {
     let slots = bytes.as_chunks().0.iter().skip(1);
     slots

@@ -2,6 +2,7 @@
 //! templates are opaque bytes. `docs/store.md` describes the format.
 
 mod anchor;
+mod backup;
 mod change;
 mod commit;
 mod disk;
@@ -26,9 +27,9 @@ mod tokens;
 mod tree;
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
 use std::path::Path;
 
+pub use backup::{Backup, RestoreError, RestoreOptions, Restored, restore};
 pub use change::Change;
 pub use error::StoreError;
 pub use events::{Actor, Event};
@@ -52,6 +53,7 @@ use records::{CachedTemplates, Key};
 /// The reader of each of the store's formats, from bytes, for fuzzing.
 pub mod parsers {
     pub use super::anchor::parse as anchor;
+    pub use super::backup::format::{parse as backup, parse_item as backup_item};
     pub use super::keyring::{parse as key_file, parse_key_id as key_file_id};
     pub use super::ledger::parse as ledger;
     pub use super::master::parse as master_key;
@@ -65,7 +67,7 @@ pub struct Store {
     ledger: Ledger,
     /// The last commit that touched each person since opening, for a backup to catch up by.
     changed: HashMap<PersonId, u64>,
-    _lock: File,
+    _lock: files::Lock,
 }
 
 impl Store {

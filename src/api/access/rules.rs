@@ -87,6 +87,7 @@ const DEPTHGATE: &[Rule] = &[
     rule("GetGallery", READERS).scoped(),
     rule("CreateGallery", &[Admin]),
     rule("DeleteGallery", &[Admin]),
+    rule("Backup", &[Admin]).streams(),
     rule("Status", ANYONE).scoped(),
     rule("CreateToken", &[Admin]),
     rule("ListTokens", &[Admin, Auditor]),
