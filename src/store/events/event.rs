@@ -160,3 +160,117 @@ pub struct Stance {
     /// Millimetres from the camera.
     pub distance_mm: f32,
 }
+
+impl Event {
+    /// Every value of [`Self::kind`].
+    pub const KINDS: &[&str] = &[
+        "started",
+        "stopped",
+        "trail_restarted",
+        "omitted",
+        "identified",
+        "verified",
+        "refused",
+        "granted",
+        "denied",
+        "enrolled",
+        "samples_added",
+        "enrolment_refused",
+        "updated",
+        "suspended",
+        "resumed",
+        "erased",
+        "exported",
+        "retention_held",
+        "gallery_created",
+        "gallery_deleted",
+        "token_created",
+        "token_revoked",
+        "authentication_failed",
+        "forbidden",
+        "backed_up",
+        "restored",
+        "key_rotated",
+    ];
+
+    /// The stable word that programs rely on.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Started { .. } => "started",
+            Self::Stopped => "stopped",
+            Self::TrailRestarted => "trail_restarted",
+            Self::Omitted { .. } => "omitted",
+            Self::Decided(decision) => match (decision.at_door, decision.outcome == "match") {
+                (true, true) => "granted",
+                (true, false) => "denied",
+                (false, true) if decision.claimed.is_some() => "verified",
+                (false, true) => "identified",
+                (false, false) => "refused",
+            },
+            Self::Enrolled { created: true, .. } => "enrolled",
+            Self::Enrolled { .. } => "samples_added",
+            Self::EnrolmentRefused { .. } => "enrolment_refused",
+            Self::Updated { .. } => "updated",
+            Self::Suspended { .. } => "suspended",
+            Self::Resumed { .. } => "resumed",
+            Self::Erased { .. } => "erased",
+            Self::Exported { .. } => "exported",
+            Self::RetentionHeld { .. } => "retention_held",
+            Self::GalleryCreated { .. } => "gallery_created",
+            Self::GalleryDeleted { .. } => "gallery_deleted",
+            Self::TokenCreated { .. } => "token_created",
+            Self::TokenRevoked { .. } => "token_revoked",
+            Self::AuthenticationFailed => "authentication_failed",
+            Self::Forbidden { .. } => "forbidden",
+            Self::BackedUp => "backed_up",
+            Self::Restored { .. } => "restored",
+            Self::KeyRotated => "key_rotated",
+        }
+    }
+
+    /// The person that it is known to be about.
+    pub fn person(&self) -> Option<PersonId> {
+        match self {
+            Self::Decided(decision) => decision.person,
+            Self::EnrolmentRefused { person, .. } => *person,
+            Self::Enrolled { person, .. }
+            | Self::Updated { person, .. }
+            | Self::Suspended { person }
+            | Self::Resumed { person }
+            | Self::Erased { person }
+            | Self::Exported { person } => Some(*person),
+            _ => None,
+        }
+    }
+
+    /// The gallery that it happened in or to.
+    pub fn gallery(&self) -> Option<&GalleryName> {
+        match self {
+            Self::Decided(decision) => Some(&decision.gallery),
+            Self::GalleryCreated { gallery } | Self::GalleryDeleted { gallery, .. } => {
+                Some(gallery)
+            }
+            _ => None,
+        }
+    }
+
+    /// Its details, if it is a decision.
+    pub fn decision(&self) -> Option<&Decision> {
+        match self {
+            Self::Decided(decision) => Some(decision),
+            _ => None,
+        }
+    }
+
+    /// Whether it changed nothing, so that anyone with a camera or a connection can cause a flood.
+    pub fn is_traffic(&self) -> bool {
+        matches!(
+            self,
+            Self::Decided(_)
+                | Self::EnrolmentRefused { .. }
+                | Self::AuthenticationFailed
+                | Self::Forbidden { .. }
+                | Self::Omitted { .. }
+        )
+    }
+}
