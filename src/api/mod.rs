@@ -3,6 +3,7 @@
 mod access;
 mod backup;
 mod connection;
+mod events;
 mod health;
 pub mod proto;
 mod reply;
@@ -14,6 +15,7 @@ mod status;
 mod tcp;
 mod tokens;
 
+pub use reply::time as wire_time;
 pub use server::{ServeError, serve};
 pub use socket::{SOCKET_NAME, Socket, SocketAddress};
 pub use tcp::{Tcp, TlsFiles};

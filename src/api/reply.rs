@@ -52,7 +52,8 @@ fn liveness(liveness: Liveness) -> i32 {
     })
 }
 
-pub(super) fn time(time: jiff::Timestamp) -> Option<prost_types::Timestamp> {
+/// A time as it is sent.
+pub fn time(time: jiff::Timestamp) -> Option<prost_types::Timestamp> {
     let wire = prost_types::Timestamp {
         seconds: time.as_second(),
         nanos: time.subsec_nanosecond(),

@@ -228,6 +228,27 @@ impl Depthgate for Service {
         Ok(Response::new(reply::deleted_person(receipt)))
     }
 
+    type StreamEventsStream = super::events::Stream;
+
+    async fn stream_events(
+        &self,
+        call: Request<StreamEventsRequest>,
+    ) -> Reply<Self::StreamEventsStream> {
+        let audience = engine::Audience {
+            galleries: self.1.galleries().cloned(),
+            scores: self.1.sees_scores(),
+        };
+        let stream = super::events::stream(self.0.clone(), audience, call.into_inner());
+        Ok(Response::new(stream.await?))
+    }
+
+    async fn verify_events(
+        &self,
+        _call: Request<VerifyEventsRequest>,
+    ) -> Reply<VerifyEventsResponse> {
+        Ok(Response::new(super::events::verify(&self.0).await?))
+    }
+
     async fn list_galleries(
         &self,
         call: Request<ListGalleriesRequest>,

@@ -5,6 +5,7 @@ use tonic::{Code, Status};
 use crate::engine::EngineError;
 use crate::pipeline::PipelineError;
 use crate::store::StoreError;
+use crate::store::events::TrailError;
 
 impl From<EngineError> for Status {
     fn from(error: EngineError) -> Self {
@@ -25,8 +26,11 @@ impl From<EngineError> for Status {
                 tracing::error!(%error, "a change was refused");
                 Code::ResourceExhausted
             }
+            Trail(TrailError::Backlog) => Code::ResourceExhausted,
+            Trail(TrailError::Future { .. }) => Code::OutOfRange,
+            Trail(TrailError::Damaged { .. }) => Code::DataLoss,
             // Only these are logged: the others' text may hold names.
-            Store(_) | Pipeline(_) | Thread(_) | Panicked => {
+            Store(_) | Trail(_) | Pipeline(_) | Thread(_) | Panicked => {
                 tracing::error!(%error, "a call failed");
                 Code::Internal
             }

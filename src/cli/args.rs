@@ -12,6 +12,7 @@ use super::cert::CertArgs;
 use super::demo::DemoArgs;
 use super::enroll::EnrollArgs;
 use super::eval::EvalArgs;
+use super::events::EventsArgs;
 use super::galleries::GalleriesCommand;
 use super::import::ImportArgs;
 use super::inspect::InspectArgs;
@@ -81,6 +82,8 @@ pub enum Command {
         #[command(subcommand)]
         command: KeyCommand,
     },
+    /// Show, follow, export or verify the audit trail
+    Events(EventsArgs),
     /// Measure a profile on a folder of people; needs no daemon
     Eval(EvalArgs),
     /// Fit this site's own thresholds to a folder of people; needs no daemon

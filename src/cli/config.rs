@@ -80,6 +80,7 @@ pub struct Config {
     #[serde(deserialize_with = "listen::from_config")]
     pub listen: Option<SocketAddr>,
     pub tls: Option<TlsFiles>,
+    pub events_megabytes: u64,
     pub camera: CameraConfig,
     pub embedding: Option<OwnEmbedding>,
 }
@@ -100,6 +101,7 @@ impl Default for Config {
             retention_max_erasures: None,
             listen: None,
             tls: None,
+            events_megabytes: engine.event_bytes >> 20,
             camera: CameraConfig::default(),
             embedding: None,
         }
@@ -128,6 +130,11 @@ impl Config {
             FALSE_MATCH_RATES.start(),
             FALSE_MATCH_RATES.end(),
             config.false_match_rate
+        );
+        ensure!(
+            (1..=4096).contains(&config.events_megabytes),
+            "events_megabytes must be from 1 to 4096, not {}",
+            config.events_megabytes
         );
         config.camera.check()?;
 
@@ -169,6 +176,7 @@ impl Config {
         EngineConfig {
             master_key: self.master_key.clone(),
             false_match_rate: self.false_match_rate,
+            event_bytes: self.events_megabytes << 20,
             retention: self.retention_days.map(|days| Retention {
                 period: Duration::from_hours(24) * days.get().into(),
                 most: self.retention_max_erasures.map(NonZero::get),

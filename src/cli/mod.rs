@@ -9,6 +9,7 @@ mod config;
 mod demo;
 mod enroll;
 mod eval;
+mod events;
 mod expiry;
 mod export;
 mod galleries;
@@ -93,6 +94,7 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Tokens { command } => {
             call(tokens::run(global, command.unwrap_or(TokensCommand::List)))
         }
+        Command::Events(args) => call(events::run(global, args)),
         Command::Status => call(status::run(global)),
         Command::Enroll(args) => call(enroll::run(global, args)),
         Command::Identify(args) => call(recognise::identify(global, args)),

@@ -20,6 +20,7 @@ use crate::api::{self, Socket, Tcp};
 use crate::camera::{Camera, SourceSpec};
 use crate::engine::Engine;
 use crate::pipeline::{Pipeline, Profile};
+use crate::store::Event;
 
 /// How long a camera gets to close before the process ends without it.
 pub const CAMERA_PATIENCE: Duration = Duration::from_secs(2);
@@ -165,6 +166,9 @@ impl Daemon {
         };
         api::serve(engine.clone(), socket, wait, config.drain).await?;
 
+        if let Err(error) = engine.record(Event::Stopped).await {
+            warn!(%error, "the stop has no event");
+        }
         if !camera.stop(CAMERA_PATIENCE) {
             warn!("the camera did not close");
         }

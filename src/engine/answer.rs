@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Medium;
+use super::events::Grounds;
 use crate::camera::SourceKind;
 use crate::face::{Liveness, Refusal, RefusalKind};
 use crate::matching::Candidate;
@@ -182,6 +183,7 @@ pub struct Answer {
     pub person: Option<Alias>,
     /// The closest people, best first, whenever a face could be scored.
     pub candidates: Vec<Candidate<Alias>>,
+    pub(super) grounds: Grounds,
 }
 
 impl Answer {
@@ -194,6 +196,7 @@ impl Answer {
             liveness: Liveness::NotAssessed,
             person: None,
             candidates: Vec::new(),
+            grounds: Grounds::default(),
         }
     }
 }

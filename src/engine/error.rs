@@ -2,6 +2,7 @@
 
 use crate::frame::CaptureError;
 use crate::pipeline::PipelineError;
+use crate::store::events::TrailError;
 use crate::store::{Alias, GalleryName, NameError, StoreError};
 
 /// Why a call could not be carried out. Its text is for the caller and may hold names.
@@ -64,6 +65,9 @@ pub enum EngineError {
     /// The store failed.
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// The audit trail failed.
+    #[error(transparent)]
+    Trail(#[from] TrailError),
     /// The pipeline failed.
     #[error(transparent)]
     Pipeline(#[from] PipelineError),

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::roster::Roster;
 use super::{Engine, EngineError, Page};
-use crate::store::{Change, GalleryName, Person};
+use crate::store::{Change, Event, GalleryName, Person};
 
 /// A named set of people.
 #[derive(Debug, Clone)]
@@ -46,15 +46,26 @@ impl Engine {
 
     /// Makes a gallery, if it is missing.
     pub async fn create_gallery(&self, name: GalleryName) -> Result<Gallery, EngineError> {
+        let actor = self.actor();
         self.blocking(move |core| {
             let mut store = core.store.lock();
+            if let Ok(members) = core.roster.read().members(&name) {
+                return Ok(Gallery {
+                    name,
+                    people: members.len(),
+                });
+            }
             let mut change = Change::default();
             change.put_gallery(&name);
             store.commit(change)?;
-            let mut roster = core.roster.write();
-            roster.add_gallery(name.clone());
-            let people = roster.members(&name)?.len();
-            Ok(Gallery { name, people })
+            core.roster.write().add_gallery(name.clone());
+            core.record(
+                actor,
+                Event::GalleryCreated {
+                    gallery: name.clone(),
+                },
+            )?;
+            Ok(Gallery { name, people: 0 })
         })
         .await
     }
@@ -73,6 +84,7 @@ impl Engine {
             let why = "people cannot be moved to the gallery that is being deleted";
             return Err(EngineError::Invalid(why.to_owned()));
         }
+        let actor = self.actor();
         self.blocking(move |core| {
             let mut store = core.store.lock();
             let (members, moved) = without(&core.roster.read(), &name, move_to)?;
@@ -87,6 +99,14 @@ impl Engine {
                 roster.put(person);
             }
             roster.remove_gallery(&name);
+            drop(roster);
+            core.record(
+                actor,
+                Event::GalleryDeleted {
+                    gallery: name,
+                    moved: moved as u32,
+                },
+            )?;
             tracing::info!(moved, "deleted a gallery");
             Ok(moved)
         })

@@ -44,6 +44,7 @@ pub use answer::{Answer, Outcome, Reason, Source};
 pub use enrol::{CaptureReport, Enrollee, Enrolment};
 pub use erasure::Receipt;
 pub use error::EngineError;
+pub use events::{Audience, EventPage, EventQuery, EventReader, EventView, Mention, ScoresView};
 pub use export::{EXPORT_RECORD, ExportFile};
 pub use galleries::Gallery;
 pub use live::{Hint, Progress};
@@ -58,7 +59,8 @@ pub use tokens::{Grant, token_id};
 use crate::camera::{Camera, CameraStatus};
 use crate::matching::Matcher;
 use crate::pipeline::{Pipeline, Profile};
-use crate::store::{Actor, Store};
+use crate::store::events::Trail;
+use crate::store::{Actor, Event, Store};
 use live::Feed;
 use roster::Roster;
 use tokens::Tokens;
@@ -75,6 +77,8 @@ pub struct EngineConfig {
     pub live_timeout: Duration,
     /// How long a live enrolment with no deadline may take.
     pub enrol_timeout: Duration,
+    /// The most bytes of events to keep.
+    pub event_bytes: u64,
     /// When people who stay away are erased, if ever.
     pub retention: Option<Retention>,
 }
@@ -86,6 +90,7 @@ impl Default for EngineConfig {
             master_key: None,
             live_timeout: Duration::from_secs(5),
             enrol_timeout: Duration::from_secs(30),
+            event_bytes: 64 << 20,
             retention: None,
         }
     }
@@ -116,6 +121,8 @@ struct Core {
     pipeline: Arc<Pipeline>,
     /// Compares captures with each other, which needs no lock.
     matcher: Matcher,
+    /// Declared before `store`, so that it is closed while the data directory is still locked.
+    trail: Trail,
     /// Locked before `roster` by whoever takes both.
     store: Mutex<Store>,
     roster: Arc<RwLock<Roster>>,
@@ -139,15 +146,25 @@ impl Engine {
         camera: impl Into<Arc<Camera>>,
         config: EngineConfig,
     ) -> Result<Self, EngineError> {
+        let new_store = !data_dir.join("store").exists();
         let mut store = Store::open_with(data_dir, config.master_key.as_deref())?;
+        let trail = Trail::open(
+            data_dir,
+            store.derive_key("audit trail"),
+            config.event_bytes,
+            new_store,
+        )?;
         let calendar = expiry::Calendar::from(store.last_write()?);
         let roster = Arc::new(RwLock::new(templates::load(&mut store, &pipeline)?));
+        let unclean = trail.found_unclean();
+        trail.record(Actor::Daemon, Event::Started { unclean })?;
         let pipeline = Arc::new(pipeline);
         let engine = Self(
             Arc::new(Core {
                 data_dir: data_dir.to_owned(),
                 config,
                 tokens: Tokens::load(&store)?,
+                trail,
                 store: Mutex::new(store),
                 trainer: Trainer::start(roster.clone())?,
                 calendar,

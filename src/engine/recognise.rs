@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::acceptance::Medium;
+use super::events::{Grounds, Trace};
 use super::roster::Roster;
 use super::{Answer, Core, Engine, EngineError, Reason, Source, acceptance, work};
 use crate::face::Liveness;
@@ -102,7 +103,8 @@ impl Engine {
             source: Source::Upload,
             tries: 1,
         };
-        self.answer(question, evidence).await
+        let trace = Trace::new(self, &question.gallery);
+        trace.conclude(self.answer(question, evidence).await?)
     }
 
     /// Makes one of an attempt's decisions.
@@ -147,6 +149,12 @@ impl Core {
             (Ok(_), Verdict::Ambiguous) => (Reason::Ambiguous, None),
             (Ok(_), Verdict::Uncalibrated) => (Reason::Uncalibrated, None),
         };
+        let grounds = Grounds::new(
+            &decision,
+            claimed,
+            seen,
+            !matches!(reason, Reason::Refused(_)),
+        );
         let candidates = decision.candidates.into_iter().map(|c| Candidate {
             key: alias(c.key),
             score: c.score,
@@ -165,6 +173,7 @@ impl Core {
             medium,
             person,
             candidates: candidates.collect(),
+            grounds,
         })
     }
 }

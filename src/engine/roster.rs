@@ -49,6 +49,11 @@ impl Roster {
         &self.by_id[&id]
     }
 
+    /// The person behind any id, unless they have been erased.
+    pub(super) fn find(&self, id: PersonId) -> Option<&Arc<Person>> {
+        self.by_id.get(&id)
+    }
+
     pub(super) fn members(&self, gallery: &GalleryName) -> Result<&HashSet<PersonId>, EngineError> {
         self.galleries
             .get(gallery)

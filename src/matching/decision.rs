@@ -57,6 +57,8 @@ pub struct Decision<K> {
     pub verdict: Verdict<K>,
     /// The closest people, best first.
     pub candidates: Vec<Candidate<K>>,
+    /// What the first candidate's score had to reach, if the score that ranks also decides.
+    pub threshold: Option<f32>,
 }
 
 /// How the person ranked first stands.

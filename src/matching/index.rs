@@ -131,6 +131,7 @@ impl<K: Copy + Ord> Index<K> {
             return Decision {
                 verdict: Verdict::Unknown,
                 candidates: Vec::new(),
+                threshold: None,
             };
         }
         // Every person and every try is another chance for a stranger, so they share the rate.
@@ -189,6 +190,8 @@ impl<K: Copy + Ord> Index<K> {
                 Verdict::Uncalibrated
             },
             candidates: order.iter().take(search.top).map(candidate).collect(),
+            threshold: (self.matcher.calibrated && ranking[first] == standing.score)
+                .then(|| threshold(rate) + standing.allowance),
         }
     }
 

@@ -13,6 +13,13 @@ use super::{Actor, Alias, CardNumber, ConsentText, DisplayName, GalleryName, Not
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PersonId(pub(super) [u8; 16]);
 
+impl PersonId {
+    /// The id that displays as `text`.
+    pub fn from_hex(text: &str) -> Option<Self> {
+        hex::FromHex::from_hex(text).ok().map(Self)
+    }
+}
+
 impl fmt::Debug for PersonId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

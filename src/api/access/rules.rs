@@ -83,6 +83,8 @@ const DEPTHGATE: &[Rule] = &[
     rule("ResumePerson", &[Admin]).scoped(),
     rule("ExportPerson", &[Admin]).scoped().streams(),
     rule("DeletePerson", &[Admin]).scoped(),
+    rule("StreamEvents", &[Admin, Auditor]).scoped().streams(),
+    rule("VerifyEvents", &[Admin, Auditor]),
     rule("ListGalleries", READERS).scoped(),
     rule("GetGallery", READERS).scoped(),
     rule("CreateGallery", &[Admin]),

@@ -1,6 +1,15 @@
 //! Recording events, and reading them back.
 
+mod decision;
+mod reader;
+mod view;
+
+pub(super) use decision::{Grounds, Trace};
+pub use reader::{EventPage, EventQuery, EventReader};
+pub use view::{Audience, EventView, Mention, ScoresView};
+
 use super::{Core, Engine, EngineError};
+use crate::store::events::Verified;
 use crate::store::{Actor, Event};
 
 impl Engine {
@@ -21,13 +30,24 @@ impl Engine {
     }
 
     /// Records a failed or forbidden call, at a bounded rate. It never waits.
-    pub fn note(&self, _event: Event) {}
+    pub fn note(&self, event: Event) {
+        self.0.trail.note(self.actor(), event);
+    }
+
+    /// Checks the whole audit trail on the disk.
+    pub async fn verify_events(&self) -> Result<Verified, EngineError> {
+        self.blocking(|core| {
+            core.trail.flush()?;
+            Ok(core.trail.verify()?)
+        })
+        .await
+    }
 }
 
 impl Core {
     /// As [`Engine::record`], for a blocking job. Call it after the commit and the roster's change,
     /// holding the store, so that events keep the order of their acts, but not the roster.
-    pub(super) fn record(&self, _actor: Actor, _event: Event) -> Result<(), EngineError> {
-        Ok(())
+    pub(super) fn record(&self, actor: Actor, event: Event) -> Result<(), EngineError> {
+        Ok(self.trail.record(actor, event)?)
     }
 }

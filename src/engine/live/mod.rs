@@ -15,6 +15,7 @@ pub(super) use feed::Feed;
 pub(super) use tally::Tally;
 
 use super::acceptance::Medium;
+use super::events::Trace;
 use super::recognise::Evidence;
 use super::retries::Attempt;
 use super::{Answer, Engine, EngineError, Enrollee, Enrolment, Outcome, Question, Reason};
@@ -49,11 +50,23 @@ impl Engine {
         question: Question,
         timeout: Option<Duration>,
     ) -> Result<Answer, EngineError> {
+        let mut trace = Trace::new(self, &question.gallery);
+        let answer = self.look(question, timeout, &mut trace).await?;
+        trace.conclude(answer)
+    }
+
+    async fn look(
+        &self,
+        question: Question,
+        timeout: Option<Duration>,
+        trace: &mut Trace<'_>,
+    ) -> Result<Answer, EngineError> {
         let mut after = Instant::now();
         let timeout = timeout.unwrap_or(self.0.config.live_timeout);
         let deadline = last_moment(after, timeout, ANSWER_MARGIN);
         let asked = question.clone();
-        self.blocking(move |core| asked.claimed(&core.roster.read()))
+        let claimed = self
+            .blocking(move |core| asked.claimed(&core.roster.read()))
             .await?;
 
         let source = self.camera().status().source.into();
@@ -90,6 +103,7 @@ impl Engine {
                 if answer.liveness == Liveness::Failed {
                     track.distrust();
                 }
+                trace.tried(&answer);
                 last_answer = Some(answer);
             }
         };
@@ -99,7 +113,11 @@ impl Engine {
         match (last_answer, telling) {
             (Some(answer), _) => self.without_erased(answer).await,
             (None, Some((_, seen))) => self.answer(question, evidence(seen, Vec::new())).await,
-            (None, None) => Ok(Answer::blind(ended, source)),
+            (None, None) => {
+                let mut answer = Answer::blind(ended, source);
+                answer.grounds.claimed = claimed;
+                Ok(answer)
+            }
         }
     }
 

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use super::format::{Chain, Flaw, Head, MAX_FRAME, Segment, Tag};
 use super::queue::Entry;
 use super::{Record, TrailError};
+use crate::store::Secret;
 
 const HEAD: &str = "head";
 const LANES: [&str; 2] = ["acts", "traffic"];
@@ -54,11 +55,11 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub(super) fn new(folder: PathBuf, key: &[u8; 32], max_bytes: u64) -> Self {
+    pub(super) fn new(folder: PathBuf, key: Secret, max_bytes: u64) -> Self {
         let acts = max_bytes / 4;
         Self {
             folder,
-            chain: Chain::new(key),
+            chain: Chain(key),
             budgets: [acts, max_bytes - acts],
         }
     }

@@ -1,12 +1,11 @@
 //! The trail's bytes. A frame is a 16-bit length, a postcard body, and an HMAC-SHA256 of the tag
 //! before it and that body. A segment is a run of frames, and the head file is one.
 
-use hmac::{Hmac, KeyInit, Mac};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sha2::Sha256;
 
 use super::{Record, TrailError};
+use crate::store::Secret;
 
 pub(super) type Tag = [u8; 32];
 
@@ -78,21 +77,12 @@ impl Head {
 }
 
 /// The keyed hash.
-#[derive(Clone)]
-pub(super) struct Chain(Hmac<Sha256>);
+pub(super) struct Chain(pub Secret);
 
 impl Chain {
-    pub(super) fn new(key: &[u8; 32]) -> Self {
-        Self(Hmac::new_from_slice(key).expect("HMAC takes a key of any length"))
-    }
-
-    fn link(&self, before: &Tag, body: &[u8]) -> Hmac<Sha256> {
-        self.0.clone().chain_update(before).chain_update(body)
-    }
-
     /// Appends the frame of a body from [`encode`] that follows `tip`, and moves `tip` on.
     pub(super) fn seal(&self, tip: &mut Tag, body: &[u8], out: &mut Vec<u8>) {
-        *tip = self.link(tip, body).finalize().into_bytes().into();
+        *tip = self.0.sign(&[tip, body]);
         out.extend((body.len() as u16).to_le_bytes());
         out.extend(body);
         out.extend(*tip);
@@ -105,9 +95,9 @@ impl Chain {
         bytes: &mut &[u8],
     ) -> Result<T, Flaw> {
         let (body, tag, rest) = split(bytes)?;
-        self.link(tip, body)
-            .verify_slice(tag)
-            .map_err(|_| Flaw::Altered)?;
+        if !self.0.signed(&[tip, body], tag) {
+            return Err(Flaw::Altered);
+        }
         let value = decode(body)?;
         (*tip, *bytes) = (*tag, rest);
         Ok(value)

@@ -9,11 +9,16 @@ use tempfile::{TempDir, tempdir};
 
 use super::queue::{BACKLOG, NOTES, Queue};
 use super::*;
+use crate::store::Secret;
+
+fn key() -> Secret {
+    Secret::from_bytes(&[7; 32]).unwrap()
+}
 
 const SMALL: u64 = 32 << 10;
 
 fn open(dir: &Path) -> Result<Trail, TrailError> {
-    Trail::open(dir, &[7; 32], SMALL, true)
+    Trail::open(dir, key(), SMALL, true)
 }
 
 fn traffic() -> Event {
@@ -87,7 +92,7 @@ fn reading_resumes_after_any_number_and_across_a_restart() {
 #[test]
 fn a_segment_of_many_chunks_reads_whole() {
     let dir = tempdir().unwrap();
-    let trail = Trail::open(dir.path(), &[7; 32], 64 << 20, true).unwrap();
+    let trail = Trail::open(dir.path(), key(), 64 << 20, true).unwrap();
     fill(&trail, 2, 1999);
     assert_eq!(since(&trail, None), ((1..=4000).collect(), None));
     assert_eq!(since(&trail, Some(3500)).0.len(), 500);
@@ -149,7 +154,7 @@ fn any_damage_is_detected() {
         fs::write(path, original).unwrap();
     }
     running.verify().unwrap();
-    assert!(Trail::open(dir.path(), &[8; 32], SMALL, true).is_err());
+    assert!(Trail::open(dir.path(), Secret::random(), SMALL, true).is_err());
 }
 
 #[test]
@@ -182,7 +187,7 @@ fn a_lost_trail_is_noted_and_its_numbers_are_not_used_again() {
     let (dir, mut newest) = (filled(1, 9), 10);
     for _ in 0..2 {
         fs::remove_dir_all(dir.path().join("events")).unwrap();
-        let trail = Trail::open(dir.path(), &[7; 32], SMALL, false).unwrap();
+        let trail = Trail::open(dir.path(), key(), SMALL, false).unwrap();
         let batch = trail
             .read(&mut trail.cursor(Some(newest)).unwrap())
             .unwrap();
@@ -195,7 +200,7 @@ fn a_lost_trail_is_noted_and_its_numbers_are_not_used_again() {
 #[test]
 fn a_failing_disk_is_an_error_bounds_the_queue_and_loses_nothing() {
     let dir = tempdir().unwrap();
-    let trail = Trail::open(dir.path(), &[7; 32], 64 << 20, true).unwrap();
+    let trail = Trail::open(dir.path(), key(), 64 << 20, true).unwrap();
     let obstacle = dir.path().join("events/head.new");
     fs::create_dir(&obstacle).unwrap();
     assert!(matches!(

@@ -13,6 +13,7 @@ use super::files::Files;
 use super::format::Head;
 use super::queue::{Entry, Queue};
 use super::{Actor, Batch, Cursor, Event, TrailError, Verified};
+use crate::store::Secret;
 
 /// After a write, traffic gathers for this long, so that it shares its syncs.
 const GATHER: Duration = Duration::from_millis(50);
@@ -56,7 +57,7 @@ impl Trail {
     /// past, and so that a missing trail is no loss.
     pub fn open(
         data_dir: &Path,
-        key: &[u8; 32],
+        key: Secret,
         max_bytes: u64,
         new_store: bool,
     ) -> Result<Self, TrailError> {

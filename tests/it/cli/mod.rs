@@ -4,6 +4,7 @@ mod calibrate;
 mod captures;
 mod demo;
 mod enrolment;
+mod events;
 mod lifecycle;
 mod models;
 mod people;

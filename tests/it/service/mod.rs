@@ -2,6 +2,7 @@
 
 mod checks;
 mod enrolment;
+mod events;
 mod live;
 mod people;
 mod server;

@@ -1,0 +1,200 @@
+//! Reading the events that answer a query, and waiting for more.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::{Audience, EventView};
+use crate::engine::roster::Roster;
+use crate::engine::{Engine, EngineError};
+use crate::store::events::{Cursor, Record};
+use crate::store::{Alias, Event, GalleryName, PersonId};
+
+/// Which events to read. Each field that is set narrows them.
+#[derive(Debug, Clone, Default)]
+pub struct EventQuery {
+    /// Those with a higher number.
+    pub since: Option<u64>,
+    /// Those where this person is known, claimed or closest. An opaque id serves as well.
+    pub person: Option<Alias>,
+    /// Those of any of these kinds.
+    pub kinds: Vec<String>,
+    /// Those in this gallery, or about its present members.
+    pub gallery: Option<GalleryName>,
+    /// Those at or after this time.
+    pub from: Option<Timestamp>,
+    /// Those before this time.
+    pub before: Option<Timestamp>,
+}
+
+/// The next of a query's events. It may hold none, though more are to come.
+#[derive(Debug)]
+pub struct EventPage {
+    /// In order.
+    pub events: Vec<EventView>,
+    /// If set, events numbered up to this were dropped before the reader came to them.
+    pub dropped: Option<u64>,
+    /// If set, this is the newest number, and the reader has reached it.
+    pub caught_up: Option<u64>,
+}
+
+/// A query under way. It reads only when asked to, so a slow reader holds nothing up.
+pub struct EventReader {
+    engine: Engine,
+    reading: Arc<Mutex<Reading>>,
+    synced: watch::Receiver<u64>,
+    caught_up: Option<u64>,
+}
+
+struct Reading {
+    cursor: Cursor,
+    query: EventQuery,
+    person: Option<PersonId>,
+    audience: Audience,
+}
+
+impl Engine {
+    /// Begins to read events. Those of every call that has been answered are among them, unless
+    /// the disk is failing.
+    pub async fn events(
+        &self,
+        query: EventQuery,
+        audience: Audience,
+    ) -> Result<EventReader, EngineError> {
+        if let Some(kind) = query
+            .kinds
+            .iter()
+            .find(|kind| !Event::KINDS.contains(&kind.as_str()))
+        {
+            let kinds = Event::KINDS.join(", ");
+            return Err(EngineError::Invalid(format!(
+                "no event has the kind \"{kind:.40}\"; the kinds are {kinds}"
+            )));
+        }
+        let reading = self
+            .blocking(move |core| {
+                let person = query
+                    .person
+                    .as_ref()
+                    .map(|alias| find(&core.roster.read(), alias, &audience))
+                    .transpose()?;
+                // What is already on a failing disk is still worth reading. The writer logs the cause.
+                core.trail.flush().ok();
+                let cursor = core.trail.cursor(query.since)?;
+                Ok(Reading {
+                    cursor,
+                    query,
+                    person,
+                    audience,
+                })
+            })
+            .await?;
+        Ok(EventReader {
+            engine: self.clone(),
+            reading: Arc::new(Mutex::new(reading)),
+            synced: self.0.trail.watch(),
+            caught_up: None,
+        })
+    }
+
+    /// One person's retained events, for their export. They mention nobody else.
+    pub async fn exported_events(&self, person: PersonId) -> Result<Vec<Value>, EngineError> {
+        let query = EventQuery {
+            person: Some(person.to_string().parse()?),
+            ..EventQuery::default()
+        };
+        let mut reader = self
+            .events(
+                query,
+                Audience {
+                    galleries: None,
+                    scores: true,
+                },
+            )
+            .await?;
+        let mut events = Vec::new();
+        while reader.caught_up.is_none() {
+            for mut event in reader.next().await?.events {
+                event.details.remove("duplicate_of");
+                events.push(json!(event));
+            }
+        }
+        Ok(events)
+    }
+
+    /// Resolves once [`Self::stop`] has been called.
+    pub async fn stopping(&self) {
+        self.0.stopping.cancelled().await;
+    }
+}
+
+fn find(roster: &Roster, alias: &Alias, audience: &Audience) -> Result<PersonId, EngineError> {
+    let enrolled = roster.person(alias).ok().map(|person| person.id);
+    PersonId::from_hex(alias.as_str())
+        .filter(|id| enrolled.is_none() || roster.find(*id).is_some())
+        .or(enrolled.filter(|id| audience.alias(roster, *id).is_some()))
+        .ok_or_else(|| EngineError::NoSuchPerson(alias.clone()))
+}
+
+impl EventReader {
+    /// The next page. After one that has caught up, it waits for a new event.
+    pub async fn next(&mut self) -> Result<EventPage, EngineError> {
+        if let Some(seen) = self.caught_up {
+            let newer = self.synced.wait_for(|newest| *newest > seen).await;
+            newer.map_err(|_| EngineError::Stopping)?;
+        }
+        let reading = self.reading.clone();
+        let page = self
+            .engine
+            .blocking(move |core| {
+                let mut reading = reading.lock();
+                let batch = core.trail.read(&mut reading.cursor)?;
+                let roster = core.roster.read();
+                let wanted = batch
+                    .records
+                    .iter()
+                    .filter(|record| reading.wants(&roster, record));
+                Ok(EventPage {
+                    events: wanted
+                        .map(|record| reading.audience.view(&roster, record))
+                        .collect(),
+                    dropped: batch.dropped,
+                    caught_up: batch.caught_up,
+                })
+            })
+            .await?;
+        self.caught_up = page.caught_up;
+        Ok(page)
+    }
+}
+
+impl Reading {
+    fn wants(&self, roster: &Roster, Record { time, event, .. }: &Record) -> bool {
+        let (query, decision) = (&self.query, event.decision());
+        // Without the right to scores, the filter must not tell who was closest either.
+        let closest = decision
+            .and_then(|d| d.closest)
+            .filter(|_| self.audience.scores);
+        let people = [
+            event.person(),
+            decision.and_then(|d| d.claimed),
+            closest.map(|closest| closest.person),
+        ];
+        let is_in = |gallery| match event.gallery() {
+            Some(own) => own == gallery,
+            None => event
+                .person()
+                .and_then(|id| roster.find(id))
+                .is_some_and(|person| person.galleries.contains(gallery)),
+        };
+        (self.person.is_none() || people.contains(&self.person))
+            && (query.kinds.is_empty() || query.kinds.iter().any(|kind| kind == event.kind()))
+            && query.gallery.as_ref().is_none_or(is_in)
+            && query.from.is_none_or(|from| *time >= from)
+            && query.before.is_none_or(|before| *time < before)
+            && self.audience.may_see(roster, event)
+    }
+}
