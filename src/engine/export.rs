@@ -32,7 +32,7 @@ impl Engine {
                 Ok((person, crops))
             })
             .await?;
-        let events = Vec::new();
+        let events = self.exported_events(person.id).await?;
         work::blocking(move || {
             let (mut files, mut samples) = (Vec::new(), Vec::new());
             for (number, crop) in (1..).zip(crops) {
