@@ -61,11 +61,11 @@ impl Core {
         self.sightings.lock().remove(&id);
         self.trainer.forget();
         tracing::info!(?id, "erased a person");
-        self.record(actor, Event::Erased { person: id })?;
+        let event = self.trail.record(actor, Event::Erased { person: id })?;
         Ok(Receipt {
             person: id,
             time: erased.time,
-            event: erased.entry,
+            event,
             samples: person.samples.len(),
         })
     }

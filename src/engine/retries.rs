@@ -88,7 +88,7 @@ impl Attempt {
                 _ => None,
             },
         };
-        core.record(self.actor, event).map(drop)
+        core.record(self.actor, event)
     }
 
     /// Notes the request in the record that is about to be stored.

@@ -48,6 +48,7 @@ impl Core {
     /// As [`Engine::record`], for a blocking job. Call it after the commit and the roster's change,
     /// holding the store, so that events keep the order of their acts, but not the roster.
     pub(super) fn record(&self, actor: Actor, event: Event) -> Result<(), EngineError> {
-        Ok(self.trail.record(actor, event)?)
+        self.trail.record(actor, event)?;
+        Ok(())
     }
 }

@@ -108,15 +108,16 @@ impl Trail {
         self.unclean
     }
 
-    /// Records an event. An act is synced when this returns; traffic is only queued, with no wait.
-    pub fn record(&self, actor: Actor, event: Event) -> Result<(), TrailError> {
+    /// Records an event and gives its number. An act is synced when this returns; traffic is only
+    /// queued, with no wait.
+    pub fn record(&self, actor: Actor, event: Event) -> Result<u64, TrailError> {
         let is_traffic = event.is_traffic();
         let mut state = self.shared.state.lock();
         let pushed = state.queue.push(actor, event);
         self.shared.wake_writer.notify_one();
         match pushed {
-            Ok(_) if is_traffic => Ok(()),
-            Ok(seq) => self.shared.wait_for(seq, &mut state),
+            Ok(seq) if is_traffic => Ok(seq),
+            Ok(seq) => self.shared.wait_for(seq, &mut state).map(|()| seq),
             Err(error) if is_traffic => Err(error),
             Err(error) => Err(TrailError::Unsynced(error.to_string())),
         }

@@ -102,6 +102,11 @@ fn awkward_text_is_kept_whole_from_enrolment_to_erasure() {
 
     let receipt = &people(&["erase", TYPED, "--yes"]).exits(0).object()["receipt"];
     assert_eq!(receipt["id"], shown["id"]);
-    assert!(receipt["event"].as_u64().unwrap() > 0);
+    let events = daemon.json(&["events"], LIVE).objects();
+    let erasure = events
+        .iter()
+        .find(|event| event["kind"] == "erased")
+        .unwrap();
+    assert_eq!(receipt["event"], erasure["seq"]);
     assert!(!daemon.log().contains("Neil"));
 }
