@@ -1,5 +1,6 @@
 //! The real binary, end to end.
 
+mod access;
 mod calibrate;
 mod captures;
 mod demo;

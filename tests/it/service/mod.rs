@@ -1,5 +1,6 @@
 //! The engine and its gRPC service in this process, with simulated people.
 
+mod access;
 mod checks;
 mod enrolment;
 mod events;
