@@ -40,11 +40,14 @@ async fn measure(data_dir: &Path, pid: u32) -> anyhow::Result<()> {
     let (socket, start) = (data_dir.join(SOCKET_NAME), Instant::now());
     let mut local = loop {
         match DepthgateClient::connect(format!("unix://{}", socket.display())).await {
-            Err(_) if start.elapsed().as_secs() < 60 => tokio::time::sleep(Duration::from_millis(50)).await,
+            Err(_) if start.elapsed().as_secs() < 60 => {
+                tokio::time::sleep(Duration::from_millis(50)).await
+            }
             connected => break connected?,
         }
     };
-    let endpoint = Endpoint::from_shared(local.status(StatusRequest {}).await?.into_inner().listen)?;
+    let endpoint =
+        Endpoint::from_shared(local.status(StatusRequest {}).await?.into_inner().listen)?;
     let mut clients = Vec::new();
     for _ in 0..CLIENTS {
         let request = CreateTokenRequest {
@@ -55,16 +58,29 @@ async fn measure(data_dir: &Path, pid: u32) -> anyhow::Result<()> {
         let secret = local.create_token(request).await?.into_inner().secret;
         let bearer: tonic::metadata::AsciiMetadataValue = format!("Bearer {secret}").parse()?;
         let sign = move |mut request: Request<()>| {
-            request.metadata_mut().insert("authorization", bearer.clone());
+            request
+                .metadata_mut()
+                .insert("authorization", bearer.clone());
             Ok::<_, Status>(request)
         };
-        clients.push(DepthgateClient::with_interceptor(endpoint.connect().await?, sign));
+        clients.push(DepthgateClient::with_interceptor(
+            endpoint.connect().await?,
+            sign,
+        ));
     }
-    //SUBSCRIBE
+    let follow = StreamEventsRequest {
+        follow: true,
+        ..Default::default()
+    };
+    let _never_read = local.stream_events(follow).await?;
 
     let capture = Capture {
         colour: [&b"P6 64 64 255\n"[..], &[128; 64 * 64 * 3]].concat(),
-        depth: [&b"P5 64 64 65535\n"[..], &800u16.to_be_bytes().repeat(64 * 64)].concat(),
+        depth: [
+            &b"P5 64 64 65535\n"[..],
+            &800u16.to_be_bytes().repeat(64 * 64),
+        ]
+        .concat(),
         ..Default::default()
     };
     let request = IdentifyRequest {
@@ -83,10 +99,18 @@ async fn measure(data_dir: &Path, pid: u32) -> anyhow::Result<()> {
                 Ok::<_, Status>(())
             });
         }
-        running.join_all().await.into_iter().collect::<Result<(), _>>()?;
+        running
+            .join_all()
+            .await
+            .into_iter()
+            .collect::<Result<(), _>>()?;
         let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
         let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-        println!("{}\t{}", round * CALLS_A_ROUND, resident.context("no VmRSS")?.trim());
+        println!(
+            "{}\t{}",
+            round * CALLS_A_ROUND,
+            resident.context("no VmRSS")?.trim()
+        );
     }
     Ok(())
 }

@@ -16,6 +16,8 @@ pub fn depthgate() -> Command {
     command
         .env_remove("DEPTHGATE_DATA_DIR")
         .env_remove("DEPTHGATE_LOG")
+        .env_remove("DEPTHGATE_SERVER")
+        .env_remove("DEPTHGATE_TOKEN_FILE")
         .env(
             "DEPTHGATE_MODELS",
             concat!(env!("CARGO_TARGET_TMPDIR"), "/no-models"),

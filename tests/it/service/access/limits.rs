@@ -40,14 +40,21 @@ fn announce(holder: &Holder, rpc: &str, length: u32) -> impl Future<Output = Sta
 async fn too_many_calls_are_refused_at_once_and_then_served_again() {
     let (_frames, source) = held_replay(&dark(), 1);
     let site = Site::new(source).await;
-    let (busy, other) = (site.token(Role::Client, &[]).await, site.token(Role::Client, &[]).await);
+    let (busy, other) = (
+        site.token(Role::Client, &[]).await,
+        site.token(Role::Client, &[]).await,
+    );
     let mut calls = JoinSet::new();
     for _ in 0..70 {
         let mut client = busy.client();
         calls.spawn(async move { client.identify(IdentifyRequest::default()).await });
     }
     for _ in 64..70 {
-        fails(calls.join_next().await.unwrap().unwrap(), FULL, "too many calls at once");
+        fails(
+            calls.join_next().await.unwrap().unwrap(),
+            FULL,
+            "too many calls at once",
+        );
     }
     other.status().await.unwrap();
     site.local.status().await;
@@ -64,7 +71,11 @@ async fn subscribers_that_never_read_hold_only_their_own_streams() {
     for _ in 0..32 {
         streams.push(health.watch(HealthCheckRequest::default()).await.unwrap());
     }
-    fails(health.watch(HealthCheckRequest::default()).await, FULL, "too many streams");
+    fails(
+        health.watch(HealthCheckRequest::default()).await,
+        FULL,
+        "too many streams",
+    );
     holder.status().await.unwrap();
     streams.pop();
     eventually(async || health.watch(HealthCheckRequest::default()).await.is_ok()).await;
@@ -76,8 +87,16 @@ async fn requests_are_refused_before_they_are_read() {
     let admin = site.token(Role::Admin, &[]).await;
     let stranger = announce(&site.holding(None), "Enroll", 1 << 20).await;
     assert_eq!(stranger.code(), Code::Unauthenticated);
-    for (rpc, length) in [("Enroll", 257 << 20), ("Identify", 65 << 20), ("Status", 1 << 20)] {
-        fails::<()>(Err(announce(&admin, rpc, length).await), FULL, "the limit for this call");
+    for (rpc, length) in [
+        ("Enroll", 257 << 20),
+        ("Identify", 65 << 20),
+        ("Status", 1 << 20),
+    ] {
+        fails::<()>(
+            Err(announce(&admin, rpc, length).await),
+            FULL,
+            "the limit for this call",
+        );
     }
     let second = tokio::select! {
         status = announce(&admin, "Enroll", 200 << 20) => status,
@@ -92,7 +111,11 @@ async fn one_peer_gets_only_its_share_of_connections() {
     let site = Site::new(SourceSpec::None).await;
     let mut held = Vec::new();
     for _ in 0..65 {
-        held.push(TcpStream::connect(&site.url["http://".len()..]).await.unwrap());
+        held.push(
+            TcpStream::connect(&site.url["http://".len()..])
+                .await
+                .unwrap(),
+        );
     }
     assert_eq!(held[64].read(&mut [0]).await.unwrap(), 0);
     let still_open = held[63].try_read(&mut [0]).unwrap_err();
@@ -110,7 +133,10 @@ async fn one_peer_gets_only_its_share_of_connections() {
 async fn a_token_that_keeps_missing_is_slowed_down() {
     let site = Site::new(SourceSpec::None).await;
     site.enrol("ada", &[], 2).await;
-    let (prober, other) = (site.token(Role::Client, &[]).await, site.token(Role::Client, &[]).await);
+    let (prober, other) = (
+        site.token(Role::Client, &[]).await,
+        site.token(Role::Client, &[]).await,
+    );
     let (stranger, mut misses) = (face(5, 0), 0);
     let refusal = loop {
         match prober.identify("", &stranger).await {
@@ -121,5 +147,8 @@ async fn a_token_that_keeps_missing_is_slowed_down() {
     };
     fails(refusal, FULL, "did not match");
     assert!(misses >= 100);
-    assert_eq!(other.identify("", &face(2, 1)).await.unwrap().person(), "ada");
+    assert_eq!(
+        other.identify("", &face(2, 1)).await.unwrap().person(),
+        "ada"
+    );
 }

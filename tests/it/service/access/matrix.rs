@@ -10,14 +10,17 @@ use super::*;
 /// The roles that may call it, then `+` if a token bound to galleries may.
 fn allowed(rpc: &str) -> &'static str {
     match rpc {
-        "Status" | "Check" | "Watch" | "ServerReflectionInfo" => "admin enroller client auditor kiosk +",
+        "Status" | "Check" | "Watch" | "ServerReflectionInfo" => {
+            "admin enroller client auditor kiosk +"
+        }
         "Identify" | "Verify" => "admin client +",
         "Enroll" | "AddSamples" | "Invite" | "UpdatePerson" => "admin enroller +",
         "EnrollLive" => "admin enroller kiosk +",
         "ListPeople" | "GetPerson" | "ListGalleries" | "GetGallery" => "admin enroller auditor +",
         "SuspendPerson" | "ResumePerson" | "ExportPerson" | "DeletePerson" => "admin +",
-        "ListTokens" => "admin auditor",
-        "CreateGallery" | "DeleteGallery" | "CreateToken" | "RevokeToken" => "admin",
+        "StreamEvents" => "admin auditor +",
+        "ListTokens" | "VerifyEvents" => "admin auditor",
+        "CreateGallery" | "DeleteGallery" | "CreateToken" | "RevokeToken" | "Backup" => "admin",
         _ => panic!("say here who may call {rpc}, and give it a row in src/api/access/rules.rs"),
     }
 }
@@ -30,10 +33,18 @@ fn paths() -> Vec<String> {
         tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET,
     ];
     let mut paths = Vec::new();
-    for file in sets.iter().flat_map(|&set| FileDescriptorSet::decode(set).unwrap().file) {
+    for file in sets
+        .iter()
+        .flat_map(|&set| FileDescriptorSet::decode(set).unwrap().file)
+    {
         for service in &file.service {
             let service_name = format!("{}.{}", file.package(), service.name());
-            paths.extend(service.method.iter().map(|rpc| format!("/{service_name}/{}", rpc.name())));
+            paths.extend(
+                service
+                    .method
+                    .iter()
+                    .map(|rpc| format!("/{service_name}/{}", rpc.name())),
+            );
         }
     }
     paths
@@ -44,7 +55,9 @@ async fn call(holder: &Holder, path: &str) -> Code {
     let mut grpc = Grpc::new(holder.line.clone());
     grpc.ready().await.unwrap();
     let codec = ProstCodec::<(), ()>::default();
-    let reply = grpc.server_streaming(Request::new(()), path.parse().unwrap(), codec).await;
+    let reply = grpc
+        .server_streaming(Request::new(()), path.parse().unwrap(), codec)
+        .await;
     reply.map_or_else(|status| status.code(), |_| Code::Ok)
 }
 
@@ -61,10 +74,18 @@ async fn every_rpc_has_a_rule_that_each_role_is_held_to() {
                 let may = who.contains(&name) && (galleries.is_empty() || who.contains('+'));
                 let code = call(&holder, path).await;
                 let expected: &[Code] = match may {
-                    true => &[Code::Ok, Code::InvalidArgument, Code::NotFound, Code::FailedPrecondition],
+                    true => &[
+                        Code::Ok,
+                        Code::InvalidArgument,
+                        Code::NotFound,
+                        Code::FailedPrecondition,
+                    ],
                     false => &[Code::PermissionDenied],
                 };
-                assert!(expected.contains(&code), "{name} in {galleries:?}, {path}: {code:?}");
+                assert!(
+                    expected.contains(&code),
+                    "{name} in {galleries:?}, {path}: {code:?}"
+                );
             }
             let unlisted = call(&holder, "/depthgate.v1.Depthgate/Unlisted").await;
             assert_eq!(unlisted, Code::Unimplemented);
@@ -90,6 +111,14 @@ async fn every_rpc_has_a_rule_that_each_role_is_held_to() {
     assert_eq!(codes, []);
 
     // All that noise came from the address that this token calls from.
-    assert_eq!(site.token(Role::Client, &[]).await.status().await.unwrap().listen, site.url);
+    assert_eq!(
+        site.token(Role::Client, &[])
+            .await
+            .status()
+            .await
+            .unwrap()
+            .listen,
+        site.url
+    );
     site.local.status().await;
 }

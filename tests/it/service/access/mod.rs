@@ -43,7 +43,10 @@ impl Holder {
 
     async fn enrol(&self, who: Enrollee, captures: Vec<Capture>) -> Result<EnrollResponse, Status> {
         let enrollee = Some(who);
-        let reply = self.client().enroll(EnrollRequest { enrollee, captures }).await;
+        let reply = self
+            .client()
+            .enroll(EnrollRequest { enrollee, captures })
+            .await;
         Ok(reply?.into_inner())
     }
 
@@ -81,7 +84,9 @@ impl Site {
     }
 
     fn holding(&self, token: Option<String>) -> Holder {
-        let channel = Endpoint::from_shared(self.url.clone()).unwrap().connect_lazy();
+        let channel = Endpoint::from_shared(self.url.clone())
+            .unwrap()
+            .connect_lazy();
         Holder {
             id: String::new(),
             line: InterceptedService::new(channel, Bearer(token)),
@@ -95,7 +100,12 @@ impl Site {
             galleries: galleries.iter().map(|&name| name.into()).collect(),
             scores,
         };
-        self.local.client().create_token(request).await.unwrap().into_inner()
+        self.local
+            .client()
+            .create_token(request)
+            .await
+            .unwrap()
+            .into_inner()
     }
 
     async fn token(&self, role: Role, galleries: &[&str]) -> Holder {
@@ -108,11 +118,18 @@ impl Site {
 
     async fn revoke(&self, holder: &Holder) {
         let id = holder.id.clone();
-        self.local.client().revoke_token(RevokeTokenRequest { id }).await.unwrap();
+        self.local
+            .client()
+            .revoke_token(RevokeTokenRequest { id })
+            .await
+            .unwrap();
     }
 
     async fn enrol(&self, person: &str, galleries: &[&str], seed: u64) {
-        let reply = self.local.enrol(who(person, galleries), vec![face(seed, 0)]).await;
+        let reply = self
+            .local
+            .enrol(who(person, galleries), vec![face(seed, 0)])
+            .await;
         assert_eq!(reply.unwrap().outcome(), Outcome::Enrolled);
     }
 }
