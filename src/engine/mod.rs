@@ -148,12 +148,7 @@ impl Engine {
     ) -> Result<Self, EngineError> {
         let new_store = !data_dir.join("store").exists();
         let mut store = Store::open_with(data_dir, config.master_key.as_deref())?;
-        let trail = Trail::open(
-            data_dir,
-            store.derive_key("audit trail"),
-            config.event_bytes,
-            new_store,
-        )?;
+        let trail = Trail::open(data_dir, store.trail_key(), config.event_bytes, new_store)?;
         let calendar = expiry::Calendar::from(store.last_write()?);
         let roster = Arc::new(RwLock::new(templates::load(&mut store, &pipeline)?));
         let unclean = trail.found_unclean();

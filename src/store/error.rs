@@ -11,6 +11,9 @@ const HOW_TO_RESTORE: &str = "with the daemon stopped, run `depthgate restore BA
 /// Why the store could not be opened, read or written. It never holds a name.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
+    /// The audit trail failed.
+    #[error(transparent)]
+    Trail(#[from] super::events::TrailError),
     /// Another process holds the data directory.
     #[error(
         "another depthgate is already running on {}; stop it, or choose another --data-dir",

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::events::{Event, OfflineTrail};
 use super::files::{self, KEYS};
 use super::keyring::Keyring;
 use super::{KeyId, StoreError, master, staging};
@@ -32,6 +33,7 @@ pub fn rotate_master_key(
     let path = master::path(data_dir, master_key);
     let keyring = Keyring::open(data_dir.join(KEYS), &path)?;
     let old = KeyId::of(keyring.master());
+    let trail = OfflineTrail::open(data_dir, keyring.root())?;
 
     let next = new_file.map_or_else(|| master::next(&path), Path::to_owned);
     let key = master::read_or_make(&next)?;
@@ -42,6 +44,7 @@ pub fn rotate_master_key(
     master::keep_private(&next)?;
     if new_file.is_some() {
         staging::replace_keys(data_dir, &keyring.encode_under(&key))?;
+        trail.record(Event::KeyRotated)?;
         let (old, new) = ((old, path), (new, next));
         return Ok(Rotation { old, new });
     }
@@ -51,6 +54,7 @@ pub fn rotate_master_key(
     }
     staging::replace_keys(data_dir, &keyring.encode_under(&key))?;
     files::rename(&next, &path)?;
+    trail.record(Event::KeyRotated)?;
     let (old, new) = ((old, retired), (new, path));
     Ok(Rotation { old, new })
 }

@@ -10,6 +10,7 @@ use super::RestoreError;
 use super::format::{Header, Item, Reader};
 use super::merge::{self, Merged};
 use crate::store::disk::Disk;
+use crate::store::events::{Event, OfflineTrail};
 use crate::store::files::{self, KEYS, LEDGER};
 use crate::store::ledger::{self, Barred, Entry};
 use crate::store::tree::Batch;
@@ -147,6 +148,14 @@ fn build(
     files::create(&folder.join(LEDGER), &ledger::encode(&root, &entries))?;
     new.disk.commit(Batch::new(), entries.len() as u64)?;
     set_aside_strange_ledger(data_dir, &root)?;
+    // Before the store is put in place, so that no kill leaves a restore without its event.
+    OfflineTrail::open_or_set_aside(data_dir, &root)
+        .and_then(|trail| {
+            trail.record(Event::Restored {
+                without_ledger: in_doubt,
+            })
+        })
+        .map_err(crate::store::StoreError::from)?;
     Ok(Restored {
         taken: new.taken,
         people: new.keys.len(),

@@ -11,7 +11,8 @@ pub enum TrailError {
     /// A file is not as it was written.
     #[error(
         "the audit trail is damaged or was tampered with: {}, byte {offset}: {flaw}. To begin a \
-         new trail, stop the daemon, move the folder {} elsewhere, and keep it as evidence",
+         new trail, stop the daemon, move the folder {} elsewhere, and keep it as evidence; \
+         `depthgate restore` does that too",
         file.display(),
         file.parent().unwrap_or(file).display()
     )]

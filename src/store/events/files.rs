@@ -173,7 +173,7 @@ impl Files {
             self.chain.seal(&mut lane.tip, &entry.body, bytes);
             (segment.last, segment.bytes) = (entry.seq, *offset + bytes.len() as u64);
             lane.segments.push(segment);
-            (head.newest, head.stopped) = (entry.seq, entry.is_stop);
+            (head.newest, head.stopped) = (entry.seq, entry.stops.unwrap_or(head.stopped));
         }
         for (lane, budget) in head.lanes.iter_mut().zip(self.budgets) {
             while lane.segments.len() > 1

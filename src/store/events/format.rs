@@ -53,7 +53,7 @@ pub(super) struct Lane {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Head {
     pub newest: u64,
-    /// Whether the newest event is the daemon's stop.
+    /// Whether the daemon's last start has a stop after it.
     pub stopped: bool,
     /// Acts, then traffic.
     pub lanes: [Lane; 2],

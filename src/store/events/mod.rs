@@ -10,6 +10,7 @@ mod error;
 mod event;
 mod files;
 mod format;
+mod offline;
 mod queue;
 #[cfg(test)]
 mod tests;
@@ -20,4 +21,5 @@ pub use error::TrailError;
 pub use event::{Actor, Closest, Decision, Event, Record, Stance};
 pub use files::Verified;
 pub use format::{Flaw, parse_untrusted};
+pub(super) use offline::OfflineTrail;
 pub use trail::Trail;

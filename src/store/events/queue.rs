@@ -18,7 +18,8 @@ const WINDOW: Duration = Duration::from_secs(60);
 pub(super) struct Entry {
     pub seq: u64,
     pub lane: usize,
-    pub is_stop: bool,
+    /// For the daemon's start or stop, whether it is the stop.
+    pub stops: Option<bool>,
     pub body: Vec<u8>,
 }
 
@@ -48,8 +49,9 @@ impl Queue {
         if self.entries.len() >= [2 * BACKLOG, BACKLOG][lane] {
             return Err(TrailError::Backlog);
         }
-        let is_stop = event == Event::Stopped;
-        if is_stop {
+        let stops = matches!(event, Event::Started { .. } | Event::Stopped)
+            .then(|| event == Event::Stopped);
+        if stops == Some(true) {
             self.sum_up();
         }
         let seq = self.newest + 1;
@@ -62,7 +64,7 @@ impl Queue {
         self.entries.push(Entry {
             seq,
             lane,
-            is_stop,
+            stops,
             body,
         });
         self.newest = seq;

@@ -15,6 +15,8 @@ use super::queue::{Entry, Queue};
 use super::{Actor, Batch, Cursor, Event, TrailError, Verified};
 use crate::store::Secret;
 
+pub(super) const FOLDER: &str = "events";
+
 /// After a write, traffic gathers for this long, so that it shares its syncs.
 const GATHER: Duration = Duration::from_millis(50);
 
@@ -61,7 +63,7 @@ impl Trail {
         max_bytes: u64,
         new_store: bool,
     ) -> Result<Self, TrailError> {
-        let files = Files::new(data_dir.join("events"), key, max_bytes);
+        let files = Files::new(data_dir.join(FOLDER), key, max_bytes);
         let found = files.recover()?;
         let restarted = found.is_none() && !new_store;
         let head = match found {
@@ -103,7 +105,7 @@ impl Trail {
         Ok(trail)
     }
 
-    /// Whether the trail, as it was found, ended with something other than a stop.
+    /// Whether the trail, as it was found, had a start with no stop after it.
     pub fn found_unclean(&self) -> bool {
         self.unclean
     }

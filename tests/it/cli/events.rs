@@ -159,3 +159,31 @@ fn damage_is_reported_stops_a_start_and_can_be_set_aside() {
     assert_eq!(kinds(&resumed.objects()), ["trail_restarted", "started"]);
     assert!(resumed.stderr.contains("no longer kept"));
 }
+
+#[test]
+fn numbers_go_on_through_a_restore_and_a_new_master_key() {
+    let (mut daemon, files) = (Daemon::start("none"), Files::new());
+    let backup = files.path("backup");
+    daemon.json(&["backup"], [&backup]).exits(0);
+    daemon.run(&["galleries", "create", "lab"]).exits(0);
+    daemon.stop(Signal::TERM);
+    daemon.json(&["restore"], [&backup]).exits(0);
+    daemon.run(&["key", "rotate"]).exits(0);
+    let daemon = daemon.restart("none");
+    let later = events(&daemon, &["--since", "1"]);
+    assert_eq!(
+        kinds(&later),
+        [
+            "backed_up",
+            "gallery_created",
+            "stopped",
+            "restored",
+            "key_rotated",
+            "started"
+        ]
+    );
+    assert_eq!(
+        (&later[5]["seq"], &later[5]["details"]["unclean"]),
+        (&7.into(), &"false".into())
+    );
+}
