@@ -18,3 +18,4 @@ mod pipeline;
 mod service;
 mod simulator;
 mod support;
+mod vault;
