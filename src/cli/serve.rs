@@ -48,6 +48,7 @@ pub struct ServeArgs {
 
 pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
     let mut signal = signals::termination()?;
+    signals::survive_file_size_limit()?;
     let mut config = args.config.load()?;
     config.profile = args.profile.or(config.profile);
     args.listen.apply(&mut config)?;

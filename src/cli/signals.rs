@@ -13,3 +13,12 @@ pub fn termination() -> anyhow::Result<impl Future<Output = ()> + Unpin> {
         }
     }))
 }
+
+/// Makes a write past `ulimit -f` an error like a full disk, where it would kill the process.
+pub fn survive_file_size_limit() -> anyhow::Result<()> {
+    // tokio's handler stays for the life of the process.
+    drop(signal(SignalKind::from_raw(
+        rustix::process::Signal::XFSZ.as_raw(),
+    ))?);
+    Ok(())
+}
