@@ -16,7 +16,7 @@ use super::{KeyId, PersonId, Secret, StoreError, master};
 
 const SLOT_BYTES: usize = 128;
 const MAGIC: &[u8; 8] = b"DGKEYS01";
-/// A slot is a label of 16 bytes, the sealed key, zeros, and in the first a checksum of the label.
+/// A slot is a label of 16 bytes, the sealed key, zeros, and the label's checksum.
 const LABEL_BYTES: usize = 16;
 const CHECKSUM_AT: usize = SLOT_BYTES - 32;
 
@@ -38,12 +38,17 @@ fn wrap(wrapper: &Secret, label: &[u8], key: &Secret) -> Slot {
     let mut slot = [0; SLOT_BYTES];
     let used = [label, &wrapper.seal(label, key.expose())].concat();
     slot[..used.len()].copy_from_slice(&used);
+    slot[CHECKSUM_AT..].copy_from_slice(&Sha256::digest(label));
     slot
 }
 
 fn unwrap(wrapper: &Secret, slot: &Slot) -> Option<Secret> {
     let (label, sealed) = slot.split_at(LABEL_BYTES);
     Secret::from_bytes(&wrapper.open(label, &sealed[..32 + SEAL_BYTES])?)
+}
+
+fn has_sound_label(slot: &Slot) -> bool {
+    Sha256::digest(&slot[..LABEL_BYTES])[..] == slot[CHECKSUM_AT..]
 }
 
 fn label(slot: &Slot) -> PersonId {
@@ -53,9 +58,8 @@ fn label(slot: &Slot) -> PersonId {
 /// Which master key a key file is under. The checksum tells damage from a wrong key.
 pub fn parse_key_id(bytes: &[u8]) -> Option<KeyId> {
     let first: &Slot = bytes.first_chunk()?;
-    let intact = Sha256::digest(&first[..LABEL_BYTES])[..] == first[CHECKSUM_AT..];
     let id = first.strip_prefix(MAGIC)?.first_chunk()?;
-    intact.then_some(KeyId(*id))
+    has_sound_label(first).then_some(KeyId(*id))
 }
 
 /// Reads a key file.
@@ -82,18 +86,10 @@ pub fn parse(bytes: &[u8], master: &Secret) -> Option<Keys> {
     Some(keys)
 }
 
-/// Whose keys a key file seems to hold, without the master key. One stray byte is no key.
+/// Whose keys a key file holds, which needs no master key.
 pub(super) fn owners(bytes: &[u8]) -> impl Iterator<Item = PersonId> {
     let slots = bytes.as_chunks().0.iter().skip(1);
-    slots
-        .filter(|slot| {
-            slot[LABEL_BYTES..CHECKSUM_AT]
-                .iter()
-                .filter(|b| **b != 0)
-                .count()
-                > 1
-        })
-        .map(label)
+    slots.filter(|slot| has_sound_label(slot)).map(label)
 }
 
 /// A whole key file.
@@ -105,7 +101,6 @@ pub(super) fn encode<'a>(
     let wrapper = master.derive("keys");
     let label = [*MAGIC, KeyId::of(master).0].concat();
     let mut bytes = wrap(&wrapper, &label, root).to_vec();
-    bytes[CHECKSUM_AT..].copy_from_slice(&Sha256::digest(&label));
     for (id, key) in people {
         bytes.extend(wrap(&wrapper, &id.0, key));
     }
