@@ -49,5 +49,6 @@ impl OfflineTrail {
     pub(in crate::store) fn record(&self, event: Event) -> Result<(), TrailError> {
         self.0
             .record(Actor::Local(rustix::process::getuid().as_raw()), event)
+            .map(drop)
     }
 }
