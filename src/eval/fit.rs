@@ -167,17 +167,19 @@ fn fit_encoder(
             .iter()
             .map(|people| people.iter().map(|faces| faces.iter().collect()).collect())
             .collect();
-        let axes = match channel {
+        let (axes, strength) = match channel {
             // The paper has no projection.
-            Channel::Rise if recipe.view != View::Frontal => 0,
-            Channel::Rise => 32,
-            Channel::Embedding => 20,
-            _ => 64,
+            Channel::Rise if recipe.view != View::Frontal => (0, 0.0),
+            Channel::Rise => (32, 1.4),
+            // The network has taken out most of the nuisance already.
+            Channel::Embedding => (20, 0.8),
+            _ => (64, 1.4),
         };
         Projection::fit(
             &sets,
             &of(&simulated.concat()).iter().collect::<Vec<_>>(),
             axes,
+            strength,
         )
     };
     let mut projections: Vec<_> = Channel::ALL[..crate::features::VECTORS]

@@ -89,15 +89,17 @@ impl Face {
         repaired_colour(&self.crop.frame, self.crop.centre.z)
     }
 
-    /// YuNet's five points, or where the pose puts them if it missed.
+    /// The eyes, nose tip and mouth corners: between YuNet's and the pose's, which err differently.
     pub fn five_points(&self) -> [Point2<f32>; 5] {
-        let seen = |point: [f32; 3]| {
-            self.crop
-                .frame
-                .intrinsics()
-                .project(self.fit.pose.place(point.into()))
+        let camera = self.crop.frame.intrinsics();
+        let fitted = FIVE_POINTS_MM.map(|point| camera.project(self.fit.pose.place(point.into())));
+        let Some(seen) = self.landmarks else {
+            return fitted;
         };
-        self.landmarks.unwrap_or_else(|| FIVE_POINTS_MM.map(seen))
+        // A side view hides half of the points, and a poor fit may be on the wrong place altogether.
+        let trusted = self.fit.pose.turn() < 50.0 && self.fit.cost() < 0.0;
+        let share = if trusted { 0.5 } else { 0.0 };
+        std::array::from_fn(|i| seen[i] + (fitted[i] - seen[i]) * share)
     }
 }
 

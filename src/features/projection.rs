@@ -13,8 +13,6 @@ use super::Direction;
 /// How much the differences between people count as nuisance too, which evens out the axes that
 /// remain and so lightens the tail of strangers' scores.
 const BETWEEN_PEOPLE: f32 = 0.25;
-/// An axis's spread is raised to minus this power; 1 would whiten it.
-const STRENGTH: f32 = 1.4;
 
 /// A face's numbers, and how well each was seen.
 #[derive(Clone)]
@@ -47,8 +45,14 @@ pub struct Projection {
 
 impl Projection {
     /// Fits the mean, and `axes` axes, to sets of people. The `foreign` descriptors, of a kind of
-    /// capture that is no set's, only add what they have in common to what is removed.
-    pub fn fit(sets: &[Vec<Samples<'_>>], foreign: &[&Descriptor], axes: usize) -> Self {
+    /// capture that is no set's, only add what they have in common to what is removed. An axis is
+    /// scaled by its spread to the power of minus `strength`, so 1 would whiten it.
+    pub fn fit(
+        sets: &[Vec<Samples<'_>>],
+        foreign: &[&Descriptor],
+        axes: usize,
+        strength: f32,
+    ) -> Self {
         let all = || sets.iter().flatten().flatten();
         let len = all().next().map_or(0, |first| first.values.len());
         let (mut sum, mut total) = (vec![0.0; len], vec![1e-3; len]);
@@ -95,7 +99,7 @@ impl Projection {
         let removed = |(axis, spread): &(DVector<f32>, f32)| {
             (
                 Direction::new(axis.as_slice()),
-                1.0 - (floor / spread.max(1e-9)).powf(STRENGTH),
+                1.0 - (floor / spread.max(1e-9)).powf(strength),
             )
         };
         fitted.axes = principal.iter().take(axes).map(removed).collect();
@@ -174,7 +178,10 @@ mod tests {
         let cosine = |fitted: &Projection, x: &Descriptor, y: &Descriptor| {
             fitted.apply(x).cosine(&fitted.apply(y))
         };
-        let (centred, projected) = (Projection::fit(&set, &[], 0), Projection::fit(&set, &[], 2));
+        let (centred, projected) = (
+            Projection::fit(&set, &[], 0, 1.4),
+            Projection::fit(&set, &[], 2, 1.4),
+        );
         assert!(cosine(&centred, &a[0], &a[2]) < cosine(&centred, &a[0], &b[0]));
         assert!(cosine(&projected, &a[0], &a[2]) > 0.9);
         assert!(cosine(&projected, &a[0], &b[0]) < 0.5);
