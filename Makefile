@@ -12,7 +12,7 @@ INSTALLED = $(shell dpkg-query --show --showformat='$${Package}:$${db:Status-Sta
 	$(PACKAGES) $(EXTRA_PACKAGES) 2>/dev/null)
 MISSING = $(filter-out $(patsubst %:installed,%,$(INSTALLED)),$(PACKAGES) $(EXTRA_PACKAGES))
 
-.PHONY: help demo test build fit accuracy deps
+.PHONY: help demo test build fit accuracy fuzz deps
 
 help:
 	@echo 'make demo      enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
@@ -20,6 +20,7 @@ help:
 	@echo 'make build     build target/release/depthgate'
 	@echo 'make fit       fit the shipped numbers again, to the sets in DATA; needs DEPTHGATE_MODELS'
 	@echo 'make accuracy  cross-validate every profile on them; ARGS=--channels weighs each channel'
+	@echo 'make fuzz      fuzz each parser for SECONDS (600)'
 	@echo 'make deps      install the missing Debian packages, as each of the others does first'
 
 demo: deps
@@ -40,6 +41,11 @@ fit: deps
 
 accuracy: deps
 	cargo run --locked --example accuracy -- $(DATA) $(ARGS)
+
+SECONDS := 600
+
+fuzz: deps
+	tests/fuzz/run.sh $(SECONDS)
 
 # Elsewhere than on Debian, install the equivalents and pass PACKAGES= to make.
 deps:

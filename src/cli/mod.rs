@@ -10,7 +10,7 @@ mod demo;
 mod enroll;
 mod eval;
 mod events;
-mod expiry;
+pub mod expiry;
 mod export;
 mod galleries;
 mod import;
