@@ -15,6 +15,7 @@ mod status;
 mod tcp;
 mod tokens;
 
+pub use access::check_shape;
 pub use reply::time as wire_time;
 pub use server::{ServeError, serve};
 pub use socket::{SOCKET_NAME, Socket, SocketAddress};

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 seconds=$1
-targets=(capture crop dlib typed keys ledger records backup events)
+targets=(capture crop dlib request typed keys ledger records backup events)
 
 cargo build --locked
 RUSTC_WORKSPACE_WRAPPER=$PWD/tests/fuzz/instrument.sh cargo build --locked --features fuzz --example fuzz

@@ -20,6 +20,7 @@ fn target(name: &str) -> fn(&[u8]) -> bool {
         "capture" => capture,
         "crop" => |bytes| Crop::from_bytes(bytes).is_ok(),
         "dlib" => |bytes| Embedder::dlib(bytes).is_ok(),
+        "request" => |bytes| depthgate::api::check_shape(bytes).is_ok(),
         "typed" => typed,
         "keys" => |bytes| {
             parsers::master_key(bytes).is_some()

@@ -71,7 +71,7 @@ async fn append(body: &mut Body, bytes: &mut Vec<u8>, start: Instant) -> Result<
 
 /// Two bytes on the wire can be an empty capture of a hundred in memory, so a large request must be
 /// large for its captures alone, and they must be few.
-fn check_shape(mut message: &[u8]) -> Result<(), Status> {
+pub fn check_shape(mut message: &[u8]) -> Result<(), Status> {
     let (mut fields, mut other_bytes) = (0, 0);
     while !message.is_empty() {
         let before = message.len();

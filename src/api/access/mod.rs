@@ -12,6 +12,7 @@ mod limits;
 mod reveal;
 mod rules;
 
+pub use body::check_shape;
 pub(super) use caller::Caller;
 pub(super) use gate::{Gate, Origin, guard};
 pub(super) use limits::{Quota, peer};
