@@ -22,14 +22,20 @@ def encode(path: Path) -> NDArray[np.float64]:
 def report(folder: Path) -> None:
     """Enrols each person's first capture, probes the rest and prints the counts."""
     people = [
-        [encode(path) for path in sorted(person.glob("*.png")) if ".depth" not in path.name]
+        [
+            encode(path)
+            for path in sorted(person.glob("*.png"))
+            if ".depth" not in path.name
+        ]
         for person in sorted(folder.iterdir())
         if person.is_dir()
     ]
     gallery = np.array([faces[0] for faces in people])
     probes = np.array([face for faces in people for face in faces[1:]])
     owner = np.array([i for i, faces in enumerate(people) for _ in faces[1:]])
-    distance = np.nan_to_num(np.linalg.norm(probes[:, None] - gallery, axis=2), nan=np.inf)
+    distance = np.nan_to_num(
+        np.linalg.norm(probes[:, None] - gallery, axis=2), nan=np.inf
+    )
     is_own = owner[:, None] == np.arange(len(people))
     own, stranger = distance[is_own], np.where(is_own, np.inf, distance).min(axis=1)
     first = own < stranger

@@ -105,7 +105,7 @@ fn a_bad_backup_or_one_that_lacks_people_changes_nothing() {
         flipped[place] ^= rng.random_range(1..=255);
         for bad in [&flipped[..], &backup[..place]] {
             assert!(parsers::backup(bad, &key).is_err(), "{place}");
-            if (backup.len() - 1 - place) % 2000 == 0 {
+            if (backup.len() - 1 - place).is_multiple_of(2000) {
                 assert!(restore(bad, dir.path(), &options).is_err());
             }
         }
