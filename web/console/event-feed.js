@@ -1,0 +1,72 @@
+// The newest events and then each new one, resumed by number after any break.
+
+import { stream } from "../shared/api.js";
+import { hasCode, isPassing, pause } from "./trouble.js";
+
+/** @import { TrailEvent } from "./types.js" */
+/** @typedef {{ person: string, kinds: string[] }} Filter */
+
+export const KEPT = 200;
+
+/**
+ * @param {Filter} filter
+ * @param {AbortSignal} signal
+ * @param {object} view
+ * @param {(events: TrailEvent[]) => void} view.reset Oldest first.
+ * @param {(event: TrailEvent) => void} view.add
+ * @param {(live: boolean) => void} view.connected
+ */
+export async function follow(filter, signal, view) {
+  /** @type {string | undefined} */
+  let since;
+  while (!signal.aborted) {
+    try {
+      if (since === undefined) {
+        const { events, newest } = await latest(filter, signal);
+        signal.throwIfAborted();
+        view.reset(events);
+        since = newest;
+      }
+      for await (const item of stream("StreamEvents", { ...filter, since, follow: true }, { signal })) {
+        signal.throwIfAborted();
+        if (item.event) view.add(item.event);
+        if (item.caughtUp !== undefined) view.connected(true);
+        since = item.event?.seq ?? item.caughtUp ?? since;
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      // The daemon came back with an older trail, in which our number means nothing.
+      if (hasCode(error, "OUT_OF_RANGE")) since = undefined;
+      else if (!isPassing(error)) throw error;
+    }
+    view.connected(false);
+    await pause();
+  }
+}
+
+/**
+ * The stream runs only forwards, so this starts ever further back until it has enough.
+ * @param {Filter} filter
+ * @param {AbortSignal} signal
+ */
+async function latest(filter, signal) {
+  // No event passes this filter, which leaves only the newest number.
+  const { newest } = await read({ beforeTime: new Date(0).toISOString() }, signal);
+  for (let span = BigInt(KEPT); ; span *= 20n) {
+    const since = BigInt(newest) - span;
+    const found = await read({ ...filter, ...(since > 0n && { since: String(since) }) }, signal);
+    if (found.events.length === KEPT || since <= 0n) return found;
+  }
+}
+
+/** @param {object} request @param {AbortSignal} signal */
+async function read(request, signal) {
+  /** @type {TrailEvent[]} */
+  const events = [];
+  let newest = "0";
+  for await (const item of stream("StreamEvents", request, { signal })) {
+    if (item.event && events.push(item.event) > KEPT) events.shift();
+    newest = item.caughtUp ?? newest;
+  }
+  return { events, newest };
+}

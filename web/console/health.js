@@ -1,0 +1,46 @@
+// Asks after the daemon and its camera, for as long as someone is signed in.
+
+import { call } from "../shared/api.js";
+import { hasCode, pause } from "./trouble.js";
+
+const POLL_MS = 2000;
+
+/** Fires "change" after each poll, and "revoked" if the token stops working. */
+export class Health extends EventTarget {
+  /** Undefined while the daemon does not answer. @type {import("./types.js").Status | undefined} */
+  status;
+
+  /** @param {AbortSignal} signal */
+  async watch(signal) {
+    while (!signal.aborted) {
+      let event = "change";
+      try {
+        this.status = await call("Status", {}, { signal, timeoutMs: 5000 });
+      } catch (error) {
+        this.status = undefined;
+        if (hasCode(error, "UNAUTHENTICATED")) event = "revoked";
+      }
+      if (!signal.aborted) this.dispatchEvent(new Event(event));
+      await pause(POLL_MS);
+    }
+  }
+}
+
+/** @type {Record<string, [string, import("./parts.js").Tone]>} */
+const CAMERA_STATES = {
+  streaming: ["Camera working", "good"],
+  connecting: ["Camera starting", "warn"],
+  stalled: ["Camera stalled", "bad"],
+  down: ["Camera down", "bad"],
+  ended: ["Recording ended", "warn"],
+  none: ["No camera", "plain"],
+};
+
+/**
+ * @param {import("./types.js").Status | undefined} status
+ * @returns {[string, import("./parts.js").Tone]}
+ */
+export function condition(status) {
+  if (!status) return ["Daemon offline", "bad"];
+  return CAMERA_STATES[status.camera.state] ?? [status.camera.state, "warn"];
+}
