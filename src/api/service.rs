@@ -85,6 +85,10 @@ impl Depthgate for Service {
             0 => DEFAULT_LIVE_SAMPLES,
             samples => samples,
         };
+        let plan = engine::Plan {
+            samples: samples as usize,
+            guided: call.guided,
+        };
         let (sender, receiver) = mpsc::channel(PROGRESS_BACKLOG);
         let (engine, caller) = (self.0.clone(), self.1.clone());
         tokio::spawn(async move {
@@ -93,18 +97,29 @@ impl Depthgate for Service {
                 let event = Event::Progress(reply::progress(progress));
                 sender.try_send(Ok(message(event))).ok();
             };
-            let enrolment = engine.enrol_live(who, samples as usize, timeout, tell);
+            let enrolment = engine.enrol_live(who, plan, timeout, tell);
             let ended = tokio::select! {
                 biased;
                 () = sender.closed() => return,
                 revoked = caller.revoked() => Err(revoked),
                 ended = caller.attempt(enrolment, is_conflict) => ended,
             };
+            let enrolled = ended.as_ref().ok().and_then(|ended| ended.person.clone());
             let last = async {
                 let result = caller.enrolment(reply::enrolment(ended?, Vec::new())).await;
                 Ok(message(Event::Result(result)))
             };
             sender.send(last.await).await.ok();
+            if let Some(person) = enrolled.filter(|_| call.trial) {
+                let tried = tokio::select! {
+                    biased;
+                    () = sender.closed() => return,
+                    revoked = caller.revoked() => Err(revoked),
+                    tried = engine.trial(&person) => tried.map_err(Status::from),
+                };
+                let trial = tried.map(|recognised| message(Event::Trial(Trial { recognised })));
+                sender.send(trial).await.ok();
+            }
         });
         Ok(Response::new(ReceiverStream::new(receiver)))
     }

@@ -143,7 +143,7 @@ pub async fn live(
     let request = EnrollLiveRequest {
         enrollee: Some(enrollee),
         samples: samples.unwrap_or_default(),
-        invitation: String::new(),
+        ..Default::default()
     };
     let mut events = reply(client.enroll_live(within(timeout, request)).await)?;
     let bar = output::progress_bar("Samples", 0);
@@ -160,7 +160,7 @@ pub async fn live(
                 last_hint = progress.hint;
             }
             Some(Event::Result(response)) => return Ok(response),
-            None => {}
+            Some(Event::Trial(_)) | None => {}
         }
     }
     bail!("the daemon ended the enrolment without a result. Check `depthgate people show`")

@@ -47,7 +47,7 @@ pub use error::EngineError;
 pub use events::{Audience, EventPage, EventQuery, EventReader, EventView, Mention, ScoresView};
 pub use export::{EXPORT_RECORD, ExportFile};
 pub use galleries::Gallery;
-pub use live::{Hint, Progress};
+pub use live::{Hint, Plan, Posture, Progress};
 pub use people::{Page, PersonUpdate};
 pub use recognise::{Question, Upload};
 pub use retention::Retention;

@@ -116,14 +116,29 @@ impl Caller {
         call: &EnrollLiveRequest,
     ) -> Result<engine::Enrollee, Status> {
         if call.invitation.is_empty() {
+            if call.agreement.is_some() {
+                let why = "an agreement goes with an invitation; give the consent in the enrollee";
+                return Err(Status::invalid_argument(why));
+            }
             return self.enrollee(request::enrollee(call.enrollee.clone())?);
         }
         if call.enrollee.is_some() {
             let why = "give an enrollee or an invitation, not both";
             return Err(Status::invalid_argument(why));
         }
-        (self.gate.invitations.take(&call.invitation, Instant::now()))
-            .ok_or_else(|| self.forbid("the invitation is unknown, used or out of date"))
+        let agreed = match &call.agreement {
+            Some(given) => Some((
+                request::required(&given.consent)?,
+                request::optional(&given.notice)?,
+            )),
+            None => None,
+        };
+        let mut who = (self.gate.invitations.take(&call.invitation, Instant::now()))
+            .ok_or_else(|| self.forbid("the invitation is unknown, used or out of date"))?;
+        if let Some((consent, notice)) = agreed {
+            (who.consent, who.notice) = (Some(consent), notice);
+        }
+        Ok(who)
     }
 
     /// The refusal is the same whether or not the gallery exists.

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Tally;
 use super::glimpse::Glimpse;
+use super::guide::{Guide, Posture};
 use crate::engine::Reason;
 use crate::engine::kin::{FRONTAL_DEGREES, mostly};
 use crate::face::{Refusal, RefusalKind, TrackId, Tracker};
@@ -11,6 +12,9 @@ use crate::matching::Kinship;
 
 /// Samples are this far apart, so that they differ in pose and noise.
 const SPACING: Duration = Duration::from_millis(400);
+
+/// The same when guided, with time to read each hint.
+const GUIDED_SPACING: Duration = Duration::from_millis(700);
 
 /// A real face is misjudged in the odd frame. A spoof that lasts this long ends the sitting.
 const SPOOF_PATIENCE: Duration = Duration::from_millis(300);
@@ -25,6 +29,8 @@ pub enum Hint {
     LookAtCamera,
     /// All is well.
     KeepLooking,
+    /// All is well, and a guided enrolment wants this pose.
+    Hold(Posture),
     /// The latest frame was refused.
     Fix(Refusal),
 }
@@ -35,6 +41,7 @@ impl Hint {
         match self {
             Self::LookAtCamera => "look_at_camera",
             Self::KeepLooking => "keep_looking",
+            Self::Hold(posture) => posture.code(),
             Self::Fix(refusal) => refusal.code(),
         }
     }
@@ -44,9 +51,19 @@ impl Hint {
         match self {
             Self::LookAtCamera => "Look at the camera.",
             Self::KeepLooking => "Keep looking at the camera, and move your head a little.",
+            Self::Hold(posture) => posture.message(),
             Self::Fix(refusal) => refusal.message(),
         }
     }
+}
+
+/// What a live enrolment is to take.
+#[derive(Debug, Clone, Copy)]
+pub struct Plan {
+    /// How many samples.
+    pub samples: usize,
+    /// Whether to ask for a few poses.
+    pub guided: bool,
 }
 
 /// How far a live enrolment has come.
@@ -78,6 +95,7 @@ impl Doubt {
 /// It never starts again: whoever gave the first sample is the only one who can finish it.
 pub(super) struct Sitting<F> {
     wanted: usize,
+    guide: Option<Guide>,
     taken: Vec<F>,
     /// When the latest sample was taken, and on which track.
     latest: Option<(Instant, TrackId)>,
@@ -90,9 +108,10 @@ pub(super) struct Sitting<F> {
 }
 
 impl<F> Sitting<F> {
-    pub(super) fn new(wanted: usize) -> Self {
+    pub(super) fn new(plan: Plan) -> Self {
         Self {
-            wanted,
+            wanted: plan.samples,
+            guide: plan.guided.then(Guide::default),
             taken: Vec::new(),
             latest: None,
             tracker: Tracker::default(),
@@ -170,16 +189,31 @@ impl<F> Sitting<F> {
                 self.stopped = Some((Reason::Unconfirmed, glimpse.frame));
             }
         } else {
-            self.hint = Hint::KeepLooking;
             (self.spoof, self.unlike) = Default::default();
-            if self.latest.is_none_or(|(at, _)| glimpse.at >= at + SPACING) {
+            let posture = self.posture();
+            let (posed, spacing) = match &mut self.guide {
+                Some(guide) => (
+                    guide.accepts(posture, glimpse.yaw, glimpse.at),
+                    GUIDED_SPACING,
+                ),
+                None => (true, SPACING),
+            };
+            if posed && self.latest.is_none_or(|(at, _)| glimpse.at >= at + spacing) {
                 if self.taken.is_empty() {
                     self.refusals = Tally::default();
                 }
                 self.taken.push(glimpse.frame);
                 self.latest = Some((glimpse.at, track));
             }
+            self.hint = match self.guide {
+                Some(_) => Hint::Hold(self.posture()),
+                None => Hint::KeepLooking,
+            };
         }
+    }
+
+    fn posture(&self) -> Posture {
+        Posture::of_sample(self.taken.len(), self.wanted)
     }
 
     /// Every sample wanted, or else the frame that best explains why not, if any does.
@@ -188,7 +222,7 @@ impl<F> Sitting<F> {
             Err(self.stopped)
         } else if self.is_over() {
             Ok(self.taken)
-        } else if self.hint == Hint::KeepLooking {
+        } else if matches!(self.hint, Hint::KeepLooking | Hint::Hold(_)) {
             Err(None)
         } else {
             let telling = self.refusals.most_telling();
@@ -208,7 +242,11 @@ mod tests {
 
     /// The numbers of the three frames taken, and what the person was told.
     fn sit(script: &str) -> (Ending, Vec<(usize, Hint)>) {
-        let (mut sitting, mut told) = (Sitting::new(3), Vec::new());
+        sit_as(script, false)
+    }
+
+    fn sit_as(script: &str, guided: bool) -> (Ending, Vec<(usize, Hint)>) {
+        let (mut sitting, mut told) = (Sitting::new(Plan { samples: 3, guided }), Vec::new());
         for glimpse in play(script) {
             if !sitting.is_over() {
                 told.extend(sitting.observe(glimpse, kinship).map(|p| (p.taken, p.hint)));
@@ -231,6 +269,17 @@ mod tests {
         assert_eq!(ending, Ok(vec![5, 9, 13]));
         let good = KeepLooking;
         assert_eq!(told, [(0, Fix(TooFar)), (1, good), (2, good), (3, good)]);
+    }
+
+    #[test]
+    fn a_guided_sitting_waits_for_each_pose_but_not_for_ever() {
+        let (ending, told) = sit_as(&"a".repeat(60), true);
+        assert_eq!(ending, Ok(vec![0, 26, 52]));
+        let (left, right) = (Hint::Hold(Posture::Left), Hint::Hold(Posture::Right));
+        assert_eq!(told[..2], [(1, left), (2, right)]);
+        let turning = format!("{}{}", "a".repeat(10), "A".repeat(30));
+        assert_eq!(sit_as(&turning, true).0, Ok(vec![0, 10, 36]));
+        assert_eq!(sit_as("..aaaa", true).0, Err(None));
     }
 
     #[test]

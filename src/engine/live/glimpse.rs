@@ -22,6 +22,8 @@ pub(super) struct Glimpse<F> {
     pub(super) place: Option<Point3<f32>>,
     /// 0 if no face could be placed.
     pub(super) turn_degrees: f32,
+    /// Degrees towards the image's right; 0 if no face could be placed.
+    pub(super) yaw: f32,
 }
 
 impl<F> Glimpse<F> {
@@ -38,6 +40,7 @@ impl From<Seen> for Glimpse<Arc<Observation>> {
             refusal: acceptance::usable(&seen.observation, Medium::Depth).err(),
             place: sample.and_then(|sample| Some(sample.pose?.origin)),
             turn_degrees: sample.map_or(0.0, |sample| sample.turn_degrees),
+            yaw: (sample.and_then(|sample| sample.pose)).map_or(0.0, |pose| pose.yaw()),
             frame: seen.observation,
         }
     }
@@ -88,6 +91,7 @@ pub(super) mod script {
             },
             place: (!".2".contains(sign)).then(|| Point3::new(0.0, 0.0, 800.0)),
             turn_degrees: 40.0 * f32::from(sign.is_uppercase() || sign == '/'),
+            yaw: 40.0 * f32::from(sign.is_uppercase()),
         };
         (0..).zip(script.chars()).map(glimpse).collect()
     }

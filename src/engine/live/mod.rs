@@ -3,6 +3,7 @@
 mod enrolment;
 mod feed;
 mod glimpse;
+mod guide;
 mod identification;
 mod tally;
 mod track;
@@ -10,8 +11,9 @@ mod track;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use enrolment::{Hint, Progress};
+pub use enrolment::{Hint, Plan, Progress};
 pub(super) use feed::Feed;
+pub use guide::Posture;
 pub(super) use tally::Tally;
 
 use super::acceptance::Medium;
@@ -20,6 +22,7 @@ use super::recognise::Evidence;
 use super::retries::Attempt;
 use super::{Answer, Engine, EngineError, Enrollee, Enrolment, Outcome, Question, Reason};
 use crate::face::{Liveness, RefusalKind};
+use crate::store::Person;
 use enrolment::Sitting;
 use feed::Next;
 use glimpse::Glimpse;
@@ -51,15 +54,29 @@ impl Engine {
         timeout: Option<Duration>,
     ) -> Result<Answer, EngineError> {
         let mut trace = Trace::new(self, &question.gallery);
-        let answer = self.look(question, timeout, &mut trace).await?;
+        let answer = self
+            .look(question, timeout, |answer| trace.tried(answer))
+            .await?;
         trace.conclude(answer)
+    }
+
+    /// Whether the face in front of the camera is recognised as someone just enrolled. It is a
+    /// rehearsal and no decision, so it has no event and tells nothing more.
+    pub async fn trial(&self, person: &Person) -> Result<bool, EngineError> {
+        let question = Question {
+            gallery: person.galleries.first().cloned().unwrap_or_default(),
+            claim: Some(person.alias.clone()),
+            top: 1,
+        };
+        let answer = self.look(question, None, |_| ()).await?;
+        Ok(answer.reason == Reason::Match)
     }
 
     async fn look(
         &self,
         question: Question,
         timeout: Option<Duration>,
-        trace: &mut Trace<'_>,
+        mut tried: impl FnMut(&Answer),
     ) -> Result<Answer, EngineError> {
         let mut after = Instant::now();
         let timeout = timeout.unwrap_or(self.0.config.live_timeout);
@@ -103,7 +120,7 @@ impl Engine {
                 if answer.liveness == Liveness::Failed {
                     track.distrust();
                 }
-                trace.tried(&answer);
+                tried(&answer);
                 last_answer = Some(answer);
             }
         };
@@ -121,15 +138,16 @@ impl Engine {
         }
     }
 
-    /// Enrols whoever is in front of the camera from `samples` frames, within `timeout` or the
+    /// Enrols whoever is in front of the camera as `plan` says, within `timeout` or the
     /// configured default. Dropping the future before it has them all stores nothing.
     pub async fn enrol_live(
         &self,
         who: Enrollee,
-        samples: usize,
+        plan: Plan,
         timeout: Option<Duration>,
         tell: impl FnMut(Progress),
     ) -> Result<Enrolment, EngineError> {
+        let samples = plan.samples;
         if !(1..=MAX_LIVE_SAMPLES).contains(&samples) {
             return Err(EngineError::Invalid(format!(
                 "a live enrolment takes 1 to {MAX_LIVE_SAMPLES} samples, not {samples}"
@@ -137,7 +155,7 @@ impl Engine {
         }
         let timeout = timeout.unwrap_or(self.0.config.enrol_timeout);
         let deadline = last_moment(Instant::now(), timeout, COMMIT_MARGIN);
-        let sit = |who, attempt| self.sit(who, attempt, samples, deadline, tell);
+        let sit = |who, attempt| self.sit(who, attempt, plan, deadline, tell);
         let source = self.camera().status().source.into();
         self.attempt(who, source, sit).await
     }
@@ -146,7 +164,7 @@ impl Engine {
         &self,
         who: Enrollee,
         attempt: Arc<Attempt>,
-        samples: usize,
+        plan: Plan,
         deadline: Instant,
         mut tell: impl FnMut(Progress),
     ) -> Result<Enrolment, EngineError> {
@@ -154,7 +172,7 @@ impl Engine {
         let _reserved = self.0.feed.reserve()?;
 
         let source = self.camera().status().source.into();
-        let mut sitting = Sitting::new(samples);
+        let mut sitting = Sitting::new(plan);
         tell(sitting.progress());
         let mut ended = Reason::Incomplete;
         let kinship = glimpse::kinship(&self.0.matcher);

@@ -22,7 +22,7 @@ pub async fn begin(served: &Served, person: &str, samples: u32) -> Events {
     let request = EnrollLiveRequest {
         enrollee: Some(who(person, &[])),
         samples,
-        invitation: String::new(),
+        ..Default::default()
     };
     served
         .client()
@@ -42,6 +42,7 @@ pub async fn finish(mut events: Events) -> (Vec<EnrollProgress>, EnrollResponse)
         match next(&mut events).await.unwrap() {
             Event::Progress(progress) => told.push(progress),
             Event::Result(result) => return (told, result),
+            Event::Trial(_) => panic!("a trial before the result"),
         }
     }
 }

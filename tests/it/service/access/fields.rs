@@ -244,6 +244,7 @@ fn live(enrollee: Option<Enrollee>, invitation: &str) -> EnrollLiveRequest {
         enrollee,
         samples: 1,
         invitation: invitation.into(),
+        ..Default::default()
     }
 }
 
