@@ -106,8 +106,6 @@ export async function capture(request) {
         if (result.person) void hint("trial");
       } else if (trial) {
         sitting.recognised = trial.recognised;
-        // The trial is often over before its hint has been shown.
-        await pause(2 * READING_MS);
       }
     }
   } catch (error) {

@@ -40,6 +40,9 @@ const ANSWER_MARGIN: Duration = Duration::from_millis(300);
 /// Time kept back from a deadline to derive templates and sync them.
 const COMMIT_MARGIN: Duration = Duration::from_secs(1);
 
+/// Time before a trial, to be told of it and face the camera again.
+const TRIAL_PAUSE: Duration = Duration::from_millis(1500);
+
 /// When to stop looking at frames. A short timeout keeps back at most a quarter of itself.
 fn last_moment(start: Instant, timeout: Duration, margin: Duration) -> Instant {
     start + (timeout - margin.min(timeout / 4)).min(MAX_WAIT)
@@ -68,6 +71,7 @@ impl Engine {
             claim: Some(person.alias.clone()),
             top: 1,
         };
+        tokio::time::sleep(TRIAL_PAUSE).await;
         let answer = self.look(question, None, |_| ()).await?;
         Ok(answer.reason == Reason::Match)
     }
