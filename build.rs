@@ -6,6 +6,8 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
+    // The pages are embedded by a macro, which cannot notice a new file.
+    println!("cargo::rerun-if-changed=web");
     let mut compiler = protox::Compiler::new(["proto"])?;
     compiler
         .include_imports(true)

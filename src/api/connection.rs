@@ -29,6 +29,10 @@ const MAX_HTTP2_STREAMS: u32 = 256;
 /// How long a TCP connection has to finish TLS and show a valid token.
 const HANDSHAKE: Duration = Duration::from_secs(10);
 
+/// A little before that it is asked to close, so that a browser which has only loaded a page takes
+/// its next request to a new connection, and does not have it cut off.
+const LAST_ORDERS: Duration = Duration::from_secs(8);
+
 /// A peer that has vanished gives up its streams after twice this.
 const PING: Duration = Duration::from_secs(60);
 
@@ -77,6 +81,7 @@ impl Host {
                 let proven = CancellationToken::new();
                 let origin = Origin::Tcp {
                     peer,
+                    reached: stream.local_addr().ok().map(|own| own.ip().to_canonical()),
                     proven: proven.clone(),
                 };
                 let served = async {
@@ -119,13 +124,26 @@ impl Host {
             .max_concurrent_streams(MAX_HTTP2_STREAMS)
             .max_header_list_size(HEADER_BYTES)
             .max_frame_size(FRAME_BYTES);
+        let proven = match &origin {
+            Origin::Tcp { proven, .. } => Some(proven.clone()),
+            Origin::Local { .. } => None,
+        };
+        let overstayed = async {
+            sleep(LAST_ORDERS).await;
+            if proven.is_none_or(|proven| proven.is_cancelled()) {
+                std::future::pending().await
+            }
+        };
         let service = TowerToHyperService::new(Extension(origin).layer(self.routes.clone()));
         let mut connection = pin!(http.serve_connection(TokioIo::new(io), service));
         // Errors are the peer's doing, and their text could quote a request.
-        if (self.closing.run_until_cancelled(&mut connection).await).is_none() {
-            connection.as_mut().graceful_shutdown();
-            connection.await.ok();
+        tokio::select! {
+            _ = &mut connection => return,
+            () = self.closing.cancelled() => {}
+            () = overstayed => {}
         }
+        connection.as_mut().graceful_shutdown();
+        connection.await.ok();
     }
 }
 

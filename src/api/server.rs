@@ -18,7 +18,7 @@ use super::connection::Host;
 use super::proto::depthgate_server::{DepthgateServer, SERVICE_NAME};
 use super::proto::{DESCRIPTORS, MAX_REQUEST_BYTES};
 use super::service::Service;
-use super::{Socket, health};
+use super::{Socket, health, web};
 use crate::engine::Engine;
 
 /// Why the service could not run.
@@ -35,6 +35,20 @@ pub enum ServeError {
     /// The built-in descriptors are unreadable.
     #[error("cannot serve reflection")]
     Reflection(#[from] tonic_reflection::server::Error),
+    /// The same, for the pages.
+    #[error("cannot serve JSON")]
+    Descriptors(#[from] prost_reflect::DescriptorError),
+    /// One of the configured hosts is no host.
+    #[error("hosts holds {0:?}; give a name or an IP address alone, such as \"door.example\"")]
+    HostName(String),
+    /// The file of the kiosk's words is unusable.
+    #[error("cannot use {} as the kiosk's words: {cause}", path.display())]
+    Words {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// The TCP port could not be bound.
     #[error("cannot listen on {address}: {cause}")]
     Listen {
@@ -83,14 +97,18 @@ pub async fn serve(
         closing: closing.clone(),
         _open: open,
     };
+    let mut remote = host.clone();
+    if let Some(tcp) = &tcp {
+        remote.routes = web::routes(remote.routes, tcp)?;
+    }
     tokio::select! {
         never = host.accept_local(listener) => match never {},
-        never = host.accept_tcp(tcp) => match never {},
+        never = remote.accept_tcp(tcp) => match never {},
         never = health::follow(&reporter, engine.camera(), healthy) => match never {},
         () = shutdown => {}
     }
 
-    drop(host);
+    drop((host, remote));
     health::close(&mut reporter).await;
     engine.stop();
     closing.cancel();

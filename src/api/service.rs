@@ -1,6 +1,7 @@
 //! The RPCs. Each reads its request, calls the engine and writes its reply.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
@@ -93,7 +94,10 @@ impl Depthgate for Service {
         let (engine, caller) = (self.0.clone(), self.1.clone());
         tokio::spawn(async move {
             let message = |event| EnrollLiveResponse { event: Some(event) };
+            // Taken with the first progress, by when the camera is this call's and nobody else's.
+            let turn = OnceLock::new();
             let tell = |progress| {
+                turn.get_or_init(|| caller.take_turn());
                 let event = Event::Progress(reply::progress(progress));
                 sender.try_send(Ok(message(event))).ok();
             };
@@ -324,6 +328,17 @@ impl Depthgate for Service {
 
     async fn backup(&self, _call: Request<BackupRequest>) -> Reply<Self::BackupStream> {
         Ok(Response::new(super::backup::stream(self.0.clone()).await?))
+    }
+
+    async fn who_am_i(&self, _call: Request<WhoAmIRequest>) -> Reply<WhoAmIResponse> {
+        Ok(Response::new(self.1.who_am_i()))
+    }
+
+    type PreviewStream = BoxStream<PreviewResponse>;
+
+    async fn preview(&self, call: Request<PreviewRequest>) -> Reply<Self::PreviewStream> {
+        let depth = call.get_ref().depth;
+        Ok(Response::new(super::preview::stream(self.1.clone(), depth)))
     }
 
     async fn status(&self, _call: Request<StatusRequest>) -> Reply<StatusResponse> {

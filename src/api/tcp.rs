@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 use zeroize::Zeroizing;
 
-use super::ServeError;
+use super::{Pages, ServeError};
 use crate::frame::read_text;
 
 /// The PEM files of a TLS listener.
@@ -32,6 +32,8 @@ pub struct TlsFiles {
 pub struct Tcp {
     pub(super) listener: TcpListener,
     pub(super) tls: Option<TlsAcceptor>,
+    pub(super) certificate: Option<CertificateDer<'static>>,
+    pub(super) pages: Pages,
     address: SocketAddr,
 }
 
@@ -41,14 +43,21 @@ impl Tcp {
         if tls.is_none() && !address.ip().to_canonical().is_loopback() {
             return Err(ServeError::NeedsTls(address));
         }
-        let tls = tls.map(acceptor).transpose()?;
+        let (tls, certificate) = tls.map(acceptor).transpose()?.unzip();
         let failed = |cause| ServeError::Listen { address, cause };
         let listener = TcpListener::bind(address).await.map_err(failed)?;
         Ok(Self {
             address: listener.local_addr().map_err(failed)?,
             listener,
             tls,
+            certificate,
+            pages: Pages::default(),
         })
+    }
+
+    /// Sets what the site has changed about the pages.
+    pub fn with_pages(self, pages: Pages) -> Self {
+        Self { pages, ..self }
     }
 
     /// Where it listens, with the port that was chosen if 0 was asked for.
@@ -77,7 +86,7 @@ fn read_pem<T: PemObject>(path: &Path, what: &str) -> Result<Vec<T>, ServeError>
     deprecated,
     reason = "ring has no post-quantum key exchange, but needs no CMake"
 )]
-fn acceptor(files: &TlsFiles) -> Result<TlsAcceptor, ServeError> {
+fn acceptor(files: &TlsFiles) -> Result<(TlsAcceptor, CertificateDer<'static>), ServeError> {
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let clients = match &files.client_ca {
         None => WebPkiClientVerifier::no_client_auth(),
@@ -91,7 +100,8 @@ fn acceptor(files: &TlsFiles) -> Result<TlsAcceptor, ServeError> {
                 .map_err(|cause| unusable(path, cause))?
         }
     };
-    let chain = read_pem(&files.cert, "certificate")?;
+    let chain = read_pem::<CertificateDer>(&files.cert, "certificate")?;
+    let own = chain[0].clone();
     let key = read_pem::<PrivateKeyDer>(&files.key, "unencrypted private key")?.swap_remove(0);
     let mut config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
@@ -107,5 +117,5 @@ fn acceptor(files: &TlsFiles) -> Result<TlsAcceptor, ServeError> {
             cause => unusable(&files.cert, cause),
         })?;
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-    Ok(Arc::new(config).into())
+    Ok((Arc::new(config).into(), own))
 }

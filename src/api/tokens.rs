@@ -34,19 +34,22 @@ pub(super) fn id(text: &str) -> Result<TokenId, EngineError> {
     })
 }
 
-pub(super) fn token(token: &Token) -> proto::Token {
-    let role = match token.rights.role {
+pub(super) fn role(role: Role) -> proto::Role {
+    match role {
         Role::Admin => proto::Role::Admin,
         Role::Enroller => proto::Role::Enroller,
         Role::Client => proto::Role::Client,
         Role::Auditor => proto::Role::Auditor,
         Role::Kiosk => proto::Role::Kiosk,
-    };
+    }
+}
+
+pub(super) fn token(token: &Token) -> proto::Token {
     let galleries = token.rights.galleries.iter().flatten();
     proto::Token {
         id: hex::encode(token.id),
         name: token.name.as_str().to_owned(),
-        role: role.into(),
+        role: role(token.rights.role).into(),
         galleries: galleries.map(|name| name.as_str().to_owned()).collect(),
         scores: token.rights.scores,
         created: reply::time(token.created),

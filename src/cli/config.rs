@@ -80,6 +80,8 @@ pub struct Config {
     #[serde(deserialize_with = "listen::from_config")]
     pub listen: Option<SocketAddr>,
     pub tls: Option<TlsFiles>,
+    pub hosts: Vec<String>,
+    pub kiosk_words: Option<PathBuf>,
     pub events_megabytes: u64,
     pub camera: CameraConfig,
     pub embedding: Option<OwnEmbedding>,
@@ -101,6 +103,8 @@ impl Default for Config {
             retention_max_erasures: None,
             listen: None,
             tls: None,
+            hosts: Vec::new(),
+            kiosk_words: None,
             events_megabytes: engine.event_bytes >> 20,
             camera: CameraConfig::default(),
             embedding: None,
@@ -143,6 +147,7 @@ impl Config {
             .chain(&mut config.data_dir)
             .chain(&mut config.master_key)
             .chain(&mut config.models)
+            .chain(&mut config.kiosk_words)
             .chain(&mut config.calibration)
         {
             anchor(path, folder)?;

@@ -1,5 +1,6 @@
 //! `demo`: a daemon on the simulator, with a throwaway store, and a client that puts it to work.
 
+use std::net::Ipv4Addr;
 use std::path::Path;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use super::output::Output;
 use super::recognise::{self, Question};
 use super::serve::{Daemon, log_to_stderr, pipeline};
 use super::{Exit, enroll, signals};
-use crate::api::proto::{Enrollee, Outcome};
+use crate::api::proto::{CreateTokenRequest, Enrollee, Outcome, Role, StatusRequest};
 use crate::camera::{SourceSpec, Stage};
 
 /// Who is enrolled, and the simulator's seed for each.
@@ -23,12 +24,18 @@ const ADA: (&str, u64) = ("ada", 5);
 const GRACE: (&str, u64) = ("grace", 2);
 const STRANGER: u64 = 9;
 
+/// Who comes to the kiosk first: those least like the others. Any later seed follows.
+const VISITORS: [u64; 3] = [STRANGER, 10, 18];
+
+/// How long a visitor stays after enrolling, for the trial recognition.
+const LINGER: Duration = Duration::from_secs(6);
+
 /// For each step. It is generous because the machine may be busy; a step ends when it is sure.
 const PATIENCE: Option<Duration> = Some(Duration::from_secs(90));
 
 #[derive(Args)]
 pub struct DemoArgs {
-    /// Leave the daemon running afterwards, and print commands to try
+    /// Leave the daemon running afterwards, and print links to its pages and commands to try
     #[arg(long)]
     stay: bool,
 }
@@ -39,6 +46,7 @@ pub async fn run(global: &Global, args: DemoArgs) -> anyhow::Result<Exit> {
     let folder = tempfile::Builder::new().prefix("depthgate-").tempdir()?;
     let config = Config {
         camera: SourceSpec::Simulated.into(),
+        listen: args.stay.then_some((Ipv4Addr::LOCALHOST, 0).into()),
         ..Config::default()
     };
     out.text("The people and the camera in this demo are simulated, and its store is temporary.")?;
@@ -50,15 +58,23 @@ pub async fn run(global: &Global, args: DemoArgs) -> anyhow::Result<Exit> {
         .stage()
         .context("the camera is not simulated")?;
 
+    let url = daemon.url();
+
     let demonstration = async {
         let client = connect_local(folder.path()).await?;
+        let visits = Visits { out, client, stage };
         tokio::select! {
-            result = Visits { out, client, stage }.run() => result?,
+            result = visits.run() => result?,
             () = &mut signal => bail!("the demo was interrupted"),
         }
-        if args.stay {
-            suggest(out, folder.path())?;
-            signal.await;
+        if let Some(url) = url {
+            let console = visits.link(&url, "/", Role::Admin).await?;
+            let kiosk = visits.link(&url, "/kiosk", Role::Kiosk).await?;
+            suggest(out, folder.path(), &console, &kiosk)?;
+            tokio::select! {
+                result = visits.queue_at_kiosk() => result?,
+                () = signal => {}
+            }
         }
         Ok(())
     };
@@ -74,7 +90,7 @@ struct Visits {
 }
 
 impl Visits {
-    async fn run(self) -> anyhow::Result<()> {
+    async fn run(&self) -> anyhow::Result<()> {
         self.heading("1. Three people enrol at the camera.")?;
         for (person, seed) in PEOPLE {
             self.enrol(person, seed).await?;
@@ -95,8 +111,39 @@ impl Visits {
         self.heading("4. A stranger steps up. Who is it?")?;
         self.expect(STRANGER, who(), None).await?;
 
-        self.stage.show(Some(ADA.1));
         self.heading("Every answer was right.")
+    }
+
+    /// A page's address, with a new token in the fragment, which a browser never sends.
+    async fn link(&self, url: &str, page: &str, role: Role) -> anyhow::Result<String> {
+        let request = CreateTokenRequest {
+            name: format!("the demo's {page}"),
+            role: role.into(),
+            ..CreateTokenRequest::default()
+        };
+        let made = self.client.clone().create_token(request).await?;
+        Ok(format!("{url}{page}#token={}", made.get_ref().secret))
+    }
+
+    /// Keeps someone who is not yet enrolled before the camera.
+    async fn queue_at_kiosk(&self) -> anyhow::Result<()> {
+        let count = async || {
+            let status = self.client.clone().status(StatusRequest {}).await?;
+            anyhow::Ok(status.get_ref().people)
+        };
+        for seed in VISITORS.into_iter().chain(100..) {
+            self.stage.show(Some(seed));
+            let mut people = count().await?;
+            loop {
+                tokio::time::sleep(Duration::from_millis(250)).await;
+                let before = std::mem::replace(&mut people, count().await?);
+                if people > before {
+                    break;
+                }
+            }
+            tokio::time::sleep(LINGER).await;
+        }
+        Ok(())
     }
 
     fn heading(&self, text: &str) -> anyhow::Result<()> {
@@ -138,12 +185,18 @@ impl Visits {
     }
 }
 
-fn suggest(out: Output, data_dir: &Path) -> anyhow::Result<()> {
-    out.object(&serde_json::json!({ "data_dir": data_dir }))?;
+fn suggest(out: Output, data_dir: &Path, console: &str, kiosk: &str) -> anyhow::Result<()> {
+    out.object(&serde_json::json!({ "data_dir": data_dir, "console": console, "kiosk": kiosk }))?;
     let program = quoted(&std::env::current_exe()?);
     out.lines([
         "",
-        "The daemon is still running, with ada at its camera. In another terminal, try:",
+        "The daemon is still running. A simulated visitor waits to be enrolled at the kiosk, and",
+        "another takes their place a few seconds after each enrolment.",
+        "",
+        &format!("  Kiosk:   {kiosk}"),
+        &format!("  Console: {console}"),
+        "",
+        "In another terminal, try:",
         "",
     ])?;
     out.text(format_args!(

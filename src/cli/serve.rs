@@ -16,7 +16,7 @@ use super::config::{Config, ConfigArgs};
 use super::key::MasterKeyArg;
 use super::listen::ListenArgs;
 use super::{Exit, profile, signals};
-use crate::api::{self, Socket, Tcp};
+use crate::api::{self, Pages, Socket, Tcp};
 use crate::camera::{Camera, SourceSpec};
 use crate::engine::Engine;
 use crate::pipeline::{Pipeline, Profile};
@@ -111,8 +111,13 @@ impl Daemon {
         pipeline: Pipeline,
     ) -> anyhow::Result<Self> {
         // First, so that a mistake here costs no wait, and the socket never answers without it.
+        let pages = Pages::new(&config.hosts, config.kiosk_words.as_deref())?;
         let tcp = match config.listen {
-            Some(address) => Some(Tcp::bind(address, config.tls.as_ref()).await?),
+            Some(address) => Some(
+                Tcp::bind(address, config.tls.as_ref())
+                    .await?
+                    .with_pages(pages),
+            ),
             None => None,
         };
         let (camera, settings) = (config.camera.clone(), config.engine());
@@ -127,6 +132,11 @@ impl Daemon {
             socket,
             config,
         })
+    }
+
+    /// Where its TCP port is, if it has one.
+    pub fn url(&self) -> Option<String> {
+        self.socket.url()
     }
 
     /// Its camera.

@@ -214,6 +214,11 @@ impl Engine {
         self.0.stopping.cancel();
     }
 
+    /// Resolves once [`stop`](Self::stop) has been called.
+    pub async fn stopped(&self) {
+        self.0.stopping.cancelled().await;
+    }
+
     async fn blocking<T: Send + 'static>(
         &self,
         job: impl FnOnce(&Core) -> Result<T, EngineError> + Send + 'static,

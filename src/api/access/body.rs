@@ -13,6 +13,7 @@ use tokio::time::{Instant, timeout_at};
 use tonic::Status;
 
 use super::rules::{Intake, SMALL_BYTES};
+use crate::api::web::JsonRequest;
 
 /// A compression flag and a length come before each gRPC message.
 const PREFIX: usize = 5;
@@ -24,6 +25,9 @@ const SLOWEST: usize = 64 << 10;
 /// The number of the `captures` field, in each request that has one.
 const CAPTURES: u32 = 2;
 const MAX_FIELDS: usize = 1024;
+
+/// JSON is held beside what it decodes to, so it gets less room than protobuf.
+const MAX_JSON_BYTES: usize = 64 << 20;
 
 /// Reads a request's one message. `reserve` is given its length before room is made for it.
 pub(super) async fn read<S>(
@@ -38,9 +42,7 @@ pub(super) async fn read<S>(
     let length = u32::from_be_bytes([bytes[1], bytes[2], bytes[3], bytes[4]]) as usize;
     let limit = intake.max_bytes();
     if length > limit {
-        return Err(Status::resource_exhausted(format!(
-            "the request is {length} bytes, and the limit for this call is {limit}"
-        )));
+        return Err(too_long(length, limit));
     }
     let share = reserve(length)?;
     bytes.reserve_exact((PREFIX + length).saturating_sub(bytes.len()));
@@ -56,6 +58,38 @@ pub(super) async fn read<S>(
         .await
         .ok();
     Ok((Bytes::from(bytes).into(), share))
+}
+
+/// As [`read`], for a request in JSON. The result is what a gRPC client would have sent.
+pub(super) async fn read_json<S>(
+    mut body: Body,
+    json: JsonRequest,
+    intake: Intake,
+    reserve: impl FnOnce(usize) -> Result<S, Status>,
+) -> Result<(Body, S), Status> {
+    let length = (body.size_hint().exact())
+        .ok_or_else(|| Status::invalid_argument("the request needs a Content-Length"))?;
+    // Base64 makes four bytes of three.
+    let limit = (intake.max_bytes() / 3 * 4).min(MAX_JSON_BYTES);
+    if length > limit as u64 {
+        return Err(too_long(length as usize, limit));
+    }
+    let share = reserve(length as usize)?;
+    let (start, mut bytes) = (Instant::now(), Vec::with_capacity(length as usize));
+    while bytes.len() < length as usize {
+        append(&mut body, &mut bytes, start).await?;
+    }
+    let message = tokio::task::spawn_blocking(move || json.encode(&bytes)).await;
+    let mut message = message.map_err(|_| Status::internal("the request could not be read"))??;
+    let length = (message.len() as u32).to_be_bytes();
+    message.splice(..0, [0].into_iter().chain(length));
+    read(message.into(), intake, |_| Ok(share)).await
+}
+
+fn too_long(length: usize, limit: usize) -> Status {
+    Status::resource_exhausted(format!(
+        "the request is {length} bytes, and the limit for this call is {limit}"
+    ))
 }
 
 async fn append(body: &mut Body, bytes: &mut Vec<u8>, start: Instant) -> Result<(), Status> {

@@ -15,7 +15,10 @@ use tonic::Status;
 use super::invitations::Invitations;
 use super::limits::{Capacity, Strikes, too_many};
 use super::rules::{self, Intake};
+use super::watching::Turns;
 use super::{Caller, body};
+use crate::api::preview::Views;
+use crate::api::web::JsonRequest;
 use crate::engine::Engine;
 use crate::store::{Actor, Event, Rights, Role, TokenId};
 
@@ -27,8 +30,19 @@ pub(in crate::api) enum Origin {
     /// `proven` is cancelled once the connection has shown a valid token.
     Tcp {
         peer: IpAddr,
+        reached: Option<IpAddr>,
         proven: CancellationToken,
     },
+}
+
+impl Origin {
+    /// The address of this machine that it came in on.
+    pub(in crate::api) fn reached(&self) -> Option<IpAddr> {
+        match self {
+            Self::Local { .. } => None,
+            Self::Tcp { reached, .. } => *reached,
+        }
+    }
 }
 
 /// What access control remembers between calls.
@@ -41,6 +55,8 @@ pub(in crate::api) struct Gate {
     bad_tokens: Strikes<IpAddr>,
     pub(super) misses: Strikes<TokenId>,
     pub(super) invitations: Invitations,
+    pub(super) turns: Turns,
+    pub(super) views: Views,
 }
 
 /// The middleware. It puts the [`Caller`] among the request's extensions.
@@ -67,6 +83,8 @@ impl Gate {
             bad_tokens: Strikes::new(20, Duration::from_secs(3)),
             misses: Strikes::new(100, Duration::from_secs(6)),
             invitations: Invitations::default(),
+            turns: Turns::default(),
+            views: Views::default(),
         })
     }
 
@@ -100,9 +118,10 @@ impl Gate {
         head.extensions.insert(caller.clone());
         let answered = async {
             let reserve = |length| capacity.bytes.take(holder, length);
-            let (content, _bytes) = match rule.intake {
-                Intake::Stream => (content, reserve(rule.intake.max_bytes())?),
-                intake => body::read(content, intake, reserve).await?,
+            let (content, _bytes) = match (rule.intake, head.extensions.remove::<JsonRequest>()) {
+                (Intake::Stream, _) => (content, reserve(rule.intake.max_bytes())?),
+                (intake, Some(json)) => body::read_json(content, json, intake, reserve).await?,
+                (intake, None) => body::read(content, intake, reserve).await?,
             };
             Ok::<_, Status>(next.run(Request::from_parts(head, content)).await)
         };
@@ -135,7 +154,7 @@ impl Gate {
                 };
                 Ok(caller(Actor::Local(*uid), rights, CancellationToken::new()))
             }
-            Origin::Tcp { peer, proven } => {
+            Origin::Tcp { peer, proven, .. } => {
                 // Strikes come second, so that nobody can lock out a valid token at their address.
                 let token = bearer(headers);
                 let grant = token.and_then(|text| self.engine.authenticate(text));

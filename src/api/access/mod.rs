@@ -11,6 +11,7 @@ mod invitations;
 mod limits;
 mod reveal;
 mod rules;
+mod watching;
 
 pub use body::check_shape;
 pub(super) use caller::Caller;

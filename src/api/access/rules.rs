@@ -91,6 +91,8 @@ const DEPTHGATE: &[Rule] = &[
     rule("DeleteGallery", &[Admin]),
     rule("Backup", &[Admin]).streams(),
     rule("Status", ANYONE).scoped(),
+    rule("WhoAmI", ANYONE).scoped(),
+    rule("Preview", &[Admin, Enroller, Kiosk]).scoped().streams(),
     rule("CreateToken", &[Admin]),
     rule("ListTokens", &[Admin, Auditor]),
     rule("RevokeToken", &[Admin]),

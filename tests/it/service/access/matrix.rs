@@ -10,12 +10,12 @@ use super::*;
 /// The roles that may call it, then `+` if a token bound to galleries may.
 fn allowed(rpc: &str) -> &'static str {
     match rpc {
-        "Status" | "Check" | "Watch" | "ServerReflectionInfo" => {
+        "Status" | "WhoAmI" | "Check" | "Watch" | "ServerReflectionInfo" => {
             "admin enroller client auditor kiosk +"
         }
         "Identify" | "Verify" => "admin client +",
         "Enroll" | "AddSamples" | "Invite" | "UpdatePerson" => "admin enroller +",
-        "EnrollLive" => "admin enroller kiosk +",
+        "EnrollLive" | "Preview" => "admin enroller kiosk +",
         "ListPeople" | "GetPerson" | "ListGalleries" | "GetGallery" => "admin enroller auditor +",
         "SuspendPerson" | "ResumePerson" | "ExportPerson" | "DeletePerson" => "admin +",
         "StreamEvents" => "admin auditor +",
