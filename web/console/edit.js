@@ -25,7 +25,7 @@ export function edit(person, { may }) {
     "div",
     { className: "pair" },
     field("Card number", card, "Leading zeros are kept."),
-    field("Valid until", lastDay, "Through that day. Empty for no expiry."),
+    field("Valid until", lastDay, "Inclusive. Empty for no expiry."),
   );
   const save = async () => {
     if (![name, card, lastDay].some(changed)) return;

@@ -10,16 +10,18 @@ export const KEPT = 200;
 
 /**
  * @param {Filter} filter
- * @param {AbortSignal} signal
+ * @param {AbortSignal} left Ends it.
+ * @param {import("./health.js").Health} health
  * @param {object} view
  * @param {(events: TrailEvent[]) => void} view.reset Oldest first.
  * @param {(event: TrailEvent) => void} view.add
  * @param {(live: boolean) => void} view.connected
  */
-export async function follow(filter, signal, view) {
+export async function follow(filter, left, health, view) {
   /** @type {string | undefined} */
   let since;
-  while (!signal.aborted) {
+  while (!left.aborted) {
+    const signal = AbortSignal.any([left, health.untilLost]);
     try {
       if (since === undefined) {
         const { events, newest } = await latest(filter, signal);
@@ -28,16 +30,15 @@ export async function follow(filter, signal, view) {
         since = newest;
       }
       for await (const item of stream("StreamEvents", { ...filter, since, follow: true }, { signal })) {
-        signal.throwIfAborted();
         if (item.event) view.add(item.event);
         if (item.caughtUp !== undefined) view.connected(true);
         since = item.event?.seq ?? item.caughtUp ?? since;
       }
     } catch (error) {
-      if (signal.aborted) return;
+      if (left.aborted) return;
       // The daemon came back with an older trail, in which our number means nothing.
       if (hasCode(error, "OUT_OF_RANGE")) since = undefined;
-      else if (!isPassing(error)) throw error;
+      else if (!signal.aborted && !isPassing(error)) throw error;
     }
     view.connected(false);
     await pause();

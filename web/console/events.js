@@ -13,7 +13,7 @@ const VIEWS = {
   "All events": [],
   Refusals: REFUSALS,
   Matches: ["identified", "verified", "granted"],
-  "Changes to people": ["enrolled", "samples_added", "updated", "suspended", "resumed", "erased", "exported"],
+  "Changes to people": ["listed", "enrolled", "samples_added", "updated", "suspended", "resumed", "erased", "exported"],
   "Security alerts": ALERTS,
 };
 
@@ -61,7 +61,7 @@ export function eventsPage(context, about) {
     const filter = { person: person.value.trim(), kinds: kinds.length > 0 ? [...kinds, "erased"] : [] };
     setPaused(false);
     try {
-      await follow(filter, signal, {
+      await follow(filter, signal, context.health, {
         add,
         reset(events) {
           fill(rows);

@@ -4,20 +4,29 @@ import { call } from "../shared/api.js";
 import { hasCode, pause } from "./trouble.js";
 
 const POLL_MS = 2000;
+const SILENCE_MS = 8000;
 
 /** Fires "change" after each poll, and "revoked" if the token stops working. */
 export class Health extends EventTarget {
   /** Undefined while the daemon does not answer. @type {import("./types.js").Status | undefined} */
   status;
+  #connection = new AbortController();
+
+  /** Aborts when the daemon is next found missing. A stream alone cannot tell a cut cable from a quiet door. */
+  get untilLost() {
+    return this.#connection.signal;
+  }
 
   /** @param {AbortSignal} signal */
   async watch(signal) {
     while (!signal.aborted) {
       let event = "change";
       try {
-        this.status = await call("Status", {}, { signal, timeoutMs: 5000 });
+        this.status = await call("Status", {}, { signal: AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]) });
       } catch (error) {
         this.status = undefined;
+        this.#connection.abort();
+        this.#connection = new AbortController();
         if (hasCode(error, "UNAUTHENTICATED")) event = "revoked";
       }
       if (!signal.aborted) this.dispatchEvent(new Event(event));

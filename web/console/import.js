@@ -11,7 +11,6 @@ import { explain, latestOnly } from "./trouble.js";
 
 const MAX_MIB = 16;
 const TIMEOUT_MS = 600_000;
-const FAULTS_SHOWN = 200;
 
 /** @param {Context} context */
 export function importPage(context) {
@@ -37,7 +36,7 @@ export function importPage(context) {
       const report = await call("ImportPeople", request, { timeoutMs: TIMEOUT_MS });
       if (signal.aborted) return;
       const content = report.faults.length > 0 ? faults(report) : totals(report, dryRun, () => send(false));
-      fill(result, el("h2", {}, theirs(name)), ...content);
+      fill(result, el("h2", {}, theirs(name)), leftOut(report), ...content);
     } catch (error) {
       if (!signal.aborted) fill(result, explain(error));
     } finally {
@@ -72,7 +71,7 @@ export function importPage(context) {
       "div",
       { className: "pair" },
       field("People list", chooser, "It is checked first. Nothing changes until you confirm."),
-      field("Gallery", gallery, "Optional. Where new people go."),
+      field("Gallery", gallery, "Optional. Everyone in the list joins it."),
     ),
     result,
   );
@@ -89,15 +88,18 @@ const guide = () =>
     aside("Format the card column as text, or the spreadsheet drops its leading zeros. Faces are enrolled afterwards, from People."),
   );
 
+/** One of them may be a misspelt expiry. @param {ImportReport} report */
+const leftOut = ({ ignoredColumns }) =>
+  ignoredColumns.length > 0 && note("warn", "These columns are not read: ", theirs(ignoredColumns.join(", ")));
+
 /** @param {ImportReport} report */
-function faults({ faults }) {
-  const rows = faults
-    .slice(0, FAULTS_SHOWN)
-    .map(({ row, message }) => el("tr", {}, cell(String(row)), cell(capitalised(message))));
+function faults({ faults, faultyRows }) {
+  const shown = new Set(faults.map(({ row }) => row)).size;
+  const rows = faults.map(({ row, message }) => el("tr", {}, cell(String(row)), cell(capitalised(message))));
   return [
-    note("bad", `Nothing was imported. Mend ${count(faults.length, "fault")}, then choose the file again.`),
+    note("bad", `Nothing was imported. Mend ${count(faultyRows, "faulty row")}, then choose the file again.`),
     table("Faulty rows", ["Row", "Fault"], el("tbody", {}, ...rows)),
-    faults.length > FAULTS_SHOWN && aside(`The first ${FAULTS_SHOWN} are shown.`),
+    shown < faultyRows && aside(`The first ${shown} are shown.`),
   ];
 }
 

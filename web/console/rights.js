@@ -3,9 +3,10 @@
 /** @typedef {ReturnType<typeof rightsOf>} Rights */
 
 /** @param {import("./types.js").Identity} identity */
-export function rightsOf({ role, mayPreview }) {
+export function rightsOf({ role, galleries, mayPreview }) {
   const administer = role === "ROLE_ADMIN";
   const enrol = administer || role === "ROLE_ENROLLER";
   const audit = administer || role === "ROLE_AUDITOR";
-  return { administer, enrol, audit, listPeople: enrol || audit, preview: mayPreview };
+  const importList = administer && galleries.length === 0;
+  return { administer, enrol, audit, importList, listPeople: enrol || audit, preview: mayPreview };
 }

@@ -73,7 +73,7 @@ function navigate(nav, main, session) {
     ["People", may.listPeople, peoplePage],
     ["Events", may.audit, (context) => eventsPage(context, eventsOf)],
     ["Camera", true, cameraPage],
-    ["Import", may.administer, importPage],
+    ["Import", may.importList, importPage],
   ];
   const pages = all
     .filter(([, allowed]) => allowed)

@@ -10,7 +10,7 @@
  *   captures: { label: string, used: boolean, message: string }[] }} Enrolment
  * @typedef {{ samples: number, id: string, time: string, event: string }} Receipt
  * @typedef {{ created: number, updated: number, unchanged: number,
- *   faults: { row: number, message: string }[] }} ImportReport
+ *   faults: { row: number, message: string }[], faultyRows: number, ignoredColumns: string[] }} ImportReport
  * @typedef {{ id: string, person?: string }} Mention
  * @typedef {{ person: Mention, score: number, rise: number, adm: number, embedding?: number,
  *   threshold?: number }} Scores
