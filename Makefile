@@ -3,6 +3,11 @@
 # Every Debian package that building, running and testing need.
 PACKAGES := build-essential pkg-config clang libclang-dev libopencv-dev opencv-data libfreenect-dev
 
+# For the pages' tests. One that is on PATH already, from wherever, is left alone.
+WEB_TOOLS = $(if $(shell command -v node),,nodejs) $(if $(shell command -v npm),,npm) \
+	$(if $(BROWSER_FOUND),,chromium)
+BROWSER_FOUND = $(or $(CHROMIUM),$(shell command -v chromium))
+
 # Set by .ci/run, for its linters.
 EXTRA_PACKAGES :=
 
@@ -12,11 +17,12 @@ INSTALLED = $(shell dpkg-query --show --showformat='$${Package}:$${db:Status-Sta
 	$(PACKAGES) $(EXTRA_PACKAGES) 2>/dev/null)
 MISSING = $(filter-out $(patsubst %:installed,%,$(INSTALLED)),$(PACKAGES) $(EXTRA_PACKAGES))
 
-.PHONY: help demo test build fit accuracy fuzz deps
+.PHONY: help demo test test-web web-deps build fit accuracy fuzz deps
 
 help:
 	@echo 'make demo      enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
 	@echo 'make test      run every test'
+	@echo 'make test-web  run only the tests in a browser'
 	@echo 'make build     build target/release/depthgate'
 	@echo 'make fit       fit the shipped numbers again, to the sets in DATA; needs DEPTHGATE_MODELS'
 	@echo 'make accuracy  cross-validate every profile on them; ARGS=--channels weighs each channel'
@@ -30,6 +36,19 @@ demo: deps
 
 test: deps
 	cargo test --locked
+	$(MAKE) test-web
+
+test-web: deps web-deps
+	cargo build --locked
+	$(if $(BROWSER_FOUND)$(CI),npm test,@echo 'skipped: the tests in a browser need Chromium')
+
+web-deps:
+	$(if $(PACKAGES),$(MAKE) deps EXTRA_PACKAGES='$(strip $(WEB_TOOLS))')
+	$(if $(BROWSER_FOUND)$(PACKAGES)$(CI),$(MAKE) node_modules)
+
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund --ignore-scripts
+	touch $@
 
 build: deps
 	cargo build --locked --release
