@@ -5,6 +5,7 @@ mod backup;
 mod connection;
 mod events;
 mod health;
+mod list;
 mod preview;
 pub mod proto;
 mod reply;

@@ -210,6 +210,16 @@ impl Depthgate for Service {
         self.person(&person)
     }
 
+    async fn import_people(
+        &self,
+        call: Request<ImportPeopleRequest>,
+    ) -> Reply<ImportPeopleResponse> {
+        let call = call.into_inner();
+        let gallery = request::optional(&call.gallery)?;
+        let imported = self.0.import_people(call.csv, gallery, call.dry_run);
+        Ok(Response::new(super::list::report(imported.await?)))
+    }
+
     async fn suspend_person(&self, call: Request<SuspendPersonRequest>) -> Reply<Person> {
         let call = self.1.vet(call).await?;
         let alias = request::required(&call.get_ref().person)?;

@@ -56,7 +56,7 @@ pub enum Command {
     Verify(VerifyArgs),
     /// Enrol everyone in a folder
     Import(ImportArgs),
-    /// List, show, change or erase people
+    /// List, show, change, import or erase people
     People {
         #[command(subcommand)]
         command: Option<PeopleCommand>,

@@ -11,13 +11,14 @@ use super::args::{Global, not_blank, seconds};
 use super::client::{
     CallError, Client, connect, may_have_been_carried_out, reply, room_for, within, word,
 };
-use super::expiry::Expiry;
 use super::output::{self, Output, count};
 use super::{Exit, people, uploads};
 use crate::api::proto::enroll_live_response::Event;
 use crate::api::proto::{
     EnrollLiveRequest, EnrollRequest, EnrollResponse, Enrollee, Outcome, Overrides,
 };
+use crate::api::wire_time;
+use crate::engine::Expiry;
 
 #[derive(Args)]
 pub struct EnrollArgs {
@@ -94,7 +95,7 @@ pub async fn run(global: &Global, args: EnrollArgs) -> anyhow::Result<Exit> {
         galleries: global.gallery.iter().cloned().collect(),
         overrides: args.overrides.message(),
         card: args.card.unwrap_or_default(),
-        expires: args.expires.and_then(Expiry::message),
+        expires: args.expires.and_then(|expiry| wire_time(expiry.0?)),
         request_id: request_id.clone(),
     };
     let paths = uploads::expand(args.captures)?;

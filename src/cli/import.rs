@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::args::{Global, not_blank};
 use super::client::{InOrder, connect, is_about_one_input};
@@ -17,6 +18,7 @@ use crate::frame::{PersonFolder, list_captures, list_people};
 #[derive(Args)]
 pub struct ImportArgs {
     /// A folder laid out as DIR/PERSON/captures
+    #[arg(value_parser = PathBufValueParser::new().try_map(not_a_list))]
     dir: PathBuf,
     /// How these people agreed to be enrolled, such as "signed forms, March"
     #[arg(long, value_name = "TEXT", value_parser = not_blank)]
@@ -29,6 +31,14 @@ pub struct ImportArgs {
     photo: bool,
     #[command(flatten)]
     overrides: OverrideArgs,
+}
+
+/// Checked while parsing, so that it is said before `--consent` is missed.
+fn not_a_list(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if path.is_file() {
+        return Err("this is a file. For a list of people, use `depthgate people import FILE`");
+    }
+    Ok(path)
 }
 
 /// The people in `dir`, in name order. A loose photo is of the person whom its name gives.

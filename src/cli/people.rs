@@ -1,4 +1,4 @@
-//! `people`: list, show, update, suspend, resume, export and erase.
+//! `people`: list, show, update, import, suspend, resume, export and erase.
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -11,13 +11,14 @@ use serde_json::json;
 
 use super::args::Global;
 use super::client::{Client, connect, reply, word};
-use super::expiry::Expiry;
 use super::output::{self, Output, count};
 use super::{Exit, export};
 use crate::api::proto::{
     DeletePersonRequest, GetGalleryRequest, GetPersonRequest, ListPeopleRequest, Person,
     ResumePersonRequest, State, SuspendPersonRequest, UpdatePersonRequest,
 };
+use crate::api::wire_time;
+use crate::engine::Expiry;
 
 #[derive(Subcommand)]
 pub enum PeopleCommand {
@@ -52,6 +53,14 @@ pub enum PeopleCommand {
         /// The last day on which they are matched, such as 2031-04-30, a time, or "never"
         #[arg(long, group = "change", value_name = "DATE", value_parser = Expiry::parse)]
         expires: Option<Expiry>,
+    },
+    /// Add or update people from a spreadsheet's CSV file: all of them, or none
+    Import {
+        /// With a header, and the columns id and any of name, card number and expiry
+        file: PathBuf,
+        /// Check the list and say what would change, but store nothing
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Refuse a person until they are resumed
     Suspend {
@@ -101,10 +110,13 @@ pub async fn run(global: &Global, command: PeopleCommand) -> anyhow::Result<Exit
                 add_galleries: join,
                 remove_galleries: leave,
                 card,
-                expires: expires.and_then(Expiry::message),
+                expires: expires.and_then(|expiry| wire_time(expiry.0?)),
                 clear_expires: expires == Some(Expiry(None)),
             };
             show(out, &reply(client.update_person(request).await)?)
+        }
+        PeopleCommand::Import { file, dry_run } => {
+            super::list::run(client, global, &file, dry_run).await
         }
         PeopleCommand::Suspend { person } => {
             let person = find(&mut client, global, person).await?.person;

@@ -46,7 +46,7 @@ pub struct Enrollee {
 }
 
 impl Enrollee {
-    /// Their record as it will be, but for its new samples, and whether it is a new one.
+    /// Their record as it will be, but for its new samples, and whether they are its first.
     pub(super) fn record(
         self,
         roster: &Roster,
@@ -60,6 +60,12 @@ impl Enrollee {
         };
         if !created {
             self.authority.covers(&person)?;
+        }
+        // Someone from an imported list has agreed to nothing yet.
+        let first = person.samples.is_empty();
+        if first && self.consent.is_none() {
+            let why = "this person is listed but has not consented yet; enrol them first";
+            return Err(EngineError::NotAllowed(why.to_owned()));
         }
         let occasion = if created {
             Occasion::FirstEnrolment
@@ -87,7 +93,7 @@ impl Enrollee {
             });
         }
         acceptance::check_limits(&person)?;
-        Ok((person, created))
+        Ok((person, first))
     }
 }
 
@@ -113,7 +119,7 @@ pub struct Enrolment {
     pub liveness: Liveness,
     /// The person as stored, unless refused.
     pub person: Option<Arc<Person>>,
-    /// Whether the person is new.
+    /// Whether these are the person's first samples.
     pub created: bool,
     /// How many samples were stored.
     pub samples_added: usize,
@@ -350,7 +356,7 @@ impl Core {
             .filter(|fate| **fate == Reason::Enrolled)
             .count();
         attempt.note(&mut person, created, added);
-        if created && person.expires.is_some() {
+        if before.is_none() && person.expires.is_some() {
             self.trust_clock(&mut store)?;
         }
 

@@ -60,8 +60,8 @@ impl Roster {
             .ok_or_else(|| EngineError::NoSuchGallery(gallery.clone()))
     }
 
-    pub(super) fn has_card(&self, card: &CardNumber) -> bool {
-        self.cards.contains_key(&card.key())
+    pub(super) fn card_holder(&self, card: &CardNumber) -> Option<&Arc<Person>> {
+        self.find(*self.cards.get(&card.key())?)
     }
 
     pub(super) fn people(&self) -> impl Iterator<Item = &Arc<Person>> {
@@ -118,7 +118,10 @@ impl Roster {
             return;
         };
         self.by_alias.remove(&person.alias);
-        if let Some(card) = &person.card {
+        // When cards change hands in one commit, the new holder may have been put first.
+        if let Some(card) = &person.card
+            && self.cards.get(&card.key()) == Some(&id)
+        {
             self.cards.remove(&card.key());
         }
         for gallery in &person.galleries {

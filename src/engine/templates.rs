@@ -32,7 +32,7 @@ pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, Eng
                 kept.extend(templates);
             }
             if kept.is_empty() {
-                unmatchable += 1;
+                unmatchable += usize::from(!person.samples.is_empty());
             } else {
                 roster.index.insert(person.id, kept);
             }

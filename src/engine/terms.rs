@@ -39,7 +39,12 @@ impl Terms {
             if !is_theirs && !may_change {
                 return Err(EngineError::AdminOnly("card number"));
             }
-            if !is_theirs && card.as_ref().is_some_and(|card| roster.has_card(card)) {
+            if !is_theirs
+                && card
+                    .as_ref()
+                    .and_then(|card| roster.card_holder(card))
+                    .is_some()
+            {
                 return Err(EngineError::CardTaken);
             }
             if may_change {

@@ -13,8 +13,12 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 ///
 /// The error does not repeat the path.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    let bytes = read_at_most(path, MAX_TEXT_BYTES)?;
-    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
+    decode_text(&read_at_most(path, MAX_TEXT_BYTES)?)
+}
+
+/// Bytes as text: UTF-8, or as their byte-order mark says. It holds no NUL.
+pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     encoding
         .decode_without_bom_handling_and_without_replacement(&bytes[mark..])
         // UTF-16 without a mark, and UTF-32, decode without complaint into text full of NULs.
@@ -29,7 +33,7 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 }
 
 /// The bytes of a file, which may be a pipe, refusing more than `limit`.
-pub(super) fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+pub fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     if size <= limit as u64 {

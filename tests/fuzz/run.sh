@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 seconds=$1
-targets=(capture crop dlib request typed keys ledger records backup events)
+targets=(capture crop dlib request list typed keys ledger records backup events)
 
 cargo build --locked
 RUSTC_WORKSPACE_WRAPPER=$PWD/tests/fuzz/instrument.sh cargo build --locked --features fuzz --example fuzz
@@ -36,6 +36,7 @@ cp seeds/events/* events/
 printf 'P6 2 2 255\nabcdefghijklDEPTHP5 2 2 4095\n\1a\1b\1c\1d' >capture/pnm
 printf '\211PNG\r\n\32\n\0\0\0\rIHDRDEPTHII*\0\10\0\0\0' >capture/png-tiff
 printf '\377\330\377\341\0\42Exif\0\0MM\0*\0\0\0\10DEPTHP2 1 1 999 5' >capture/jpeg
+printf 'sep=;\nStaff\nid;name;card;expiry\n1;"A; B";="007";30.04.2031 00:00\n' >list/staff
 printf '30 April 2031' >typed/date
 printf '2031-04-30T18:00' >typed/time
 model=${DEPTHGATE_MODELS:-}/dlib_face_recognition_resnet_model_v1.dat

@@ -6,7 +6,7 @@
 use std::hint::black_box;
 use std::sync::LazyLock;
 
-use depthgate::cli::expiry::Expiry;
+use depthgate::engine::{Expiry, PeopleList};
 use depthgate::face::Crop;
 use depthgate::features::Embedder;
 use depthgate::frame::{CameraFile, EncodedCapture};
@@ -21,6 +21,7 @@ fn target(name: &str) -> fn(&[u8]) -> bool {
         "crop" => |bytes| Crop::from_bytes(bytes).is_ok(),
         "dlib" => |bytes| Embedder::dlib(bytes).is_ok(),
         "request" => |bytes| depthgate::api::check_shape(bytes).is_ok(),
+        "list" => |bytes| PeopleList::parse(bytes, &jiff::tz::TimeZone::UTC).is_ok(),
         "typed" => typed,
         "keys" => |bytes| {
             parsers::master_key(bytes).is_some()

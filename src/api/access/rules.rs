@@ -1,6 +1,7 @@
 //! The one table of who may make each call. A call with no row is refused, even to an admin.
 
 use crate::api::proto::MAX_REQUEST_BYTES;
+use crate::engine::MAX_LIST_BYTES;
 use crate::frame::MAX_FILE_BYTES;
 use crate::store::Role::{self, Admin, Auditor, Client, Enroller, Kiosk};
 
@@ -13,6 +14,8 @@ pub(super) enum Intake {
     Small,
     Capture,
     Captures,
+    /// A list of people.
+    List,
     /// Small messages, one after the other.
     Stream,
 }
@@ -22,6 +25,7 @@ impl Intake {
         match self {
             Self::Small | Self::Stream => SMALL_BYTES,
             Self::Capture => 2 * MAX_FILE_BYTES + SMALL_BYTES,
+            Self::List => MAX_LIST_BYTES + SMALL_BYTES,
             Self::Captures => MAX_REQUEST_BYTES,
         }
     }
@@ -79,6 +83,7 @@ const DEPTHGATE: &[Rule] = &[
     rule("ListPeople", READERS).scoped(),
     rule("GetPerson", READERS).scoped(),
     rule("UpdatePerson", &[Admin, Enroller]).scoped(),
+    rule("ImportPeople", &[Admin]).takes(Intake::List),
     rule("SuspendPerson", &[Admin]).scoped(),
     rule("ResumePerson", &[Admin]).scoped(),
     rule("ExportPerson", &[Admin]).scoped().streams(),

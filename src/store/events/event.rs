@@ -104,6 +104,8 @@ pub enum Event {
     Restored { without_ledger: bool },
     /// The master key was replaced.
     KeyRotated,
+    /// A person was added from a list, with no samples.
+    Listed { person: PersonId },
 }
 
 /// How one attempt at a face ended, and what that rested on.
@@ -191,6 +193,7 @@ impl Event {
         "backed_up",
         "restored",
         "key_rotated",
+        "listed",
     ];
 
     /// The stable word that programs rely on.
@@ -225,6 +228,7 @@ impl Event {
             Self::BackedUp => "backed_up",
             Self::Restored { .. } => "restored",
             Self::KeyRotated => "key_rotated",
+            Self::Listed { .. } => "listed",
         }
     }
 
@@ -235,6 +239,7 @@ impl Event {
             Self::EnrolmentRefused { person, .. } => *person,
             Self::Enrolled { person, .. }
             | Self::Updated { person, .. }
+            | Self::Listed { person }
             | Self::Suspended { person }
             | Self::Resumed { person }
             | Self::Erased { person }

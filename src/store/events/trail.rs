@@ -125,6 +125,20 @@ impl Trail {
         }
     }
 
+    /// Records many acts, which are synced when this returns. They share their syncs, in groups
+    /// small enough to leave traffic its room in the queue.
+    pub fn record_all(&self, actor: Actor, events: Vec<Event>) -> Result<(), TrailError> {
+        for group in events.chunks(super::queue::BACKLOG / 4) {
+            let mut state = self.shared.state.lock();
+            for event in group {
+                (state.queue.push(actor, event.clone()))
+                    .map_err(|error| TrailError::Unsynced(error.to_string()))?;
+            }
+            self.shared.wait_for(state.queue.newest, &mut state)?;
+        }
+        Ok(())
+    }
+
     /// Records a failed or forbidden call, or counts it if they come too fast. It never waits.
     pub fn note(&self, actor: Actor, event: Event) {
         self.shared

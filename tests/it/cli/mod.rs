@@ -7,6 +7,7 @@ mod demo;
 mod enrolment;
 mod events;
 mod lifecycle;
+mod list;
 mod models;
 mod people;
 mod recognition;

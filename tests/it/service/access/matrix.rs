@@ -18,6 +18,7 @@ fn allowed(rpc: &str) -> &'static str {
         "EnrollLive" | "Preview" => "admin enroller kiosk +",
         "ListPeople" | "GetPerson" | "ListGalleries" | "GetGallery" => "admin enroller auditor +",
         "SuspendPerson" | "ResumePerson" | "ExportPerson" | "DeletePerson" => "admin +",
+        "ImportPeople" => "admin",
         "StreamEvents" => "admin auditor +",
         "ListTokens" | "VerifyEvents" => "admin auditor",
         "CreateGallery" | "DeleteGallery" | "CreateToken" | "RevokeToken" | "Backup" => "admin",

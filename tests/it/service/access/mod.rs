@@ -2,6 +2,7 @@
 
 mod fields;
 mod limits;
+mod list;
 mod matrix;
 
 use depthgate::api::Tcp;

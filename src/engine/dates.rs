@@ -1,4 +1,4 @@
-//! `--expires`, as people type it.
+//! An expiry, as people type it.
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::temporal::Pieces;
@@ -18,18 +18,11 @@ pub struct Expiry(pub Option<Timestamp>);
 impl Expiry {
     /// Reads a date or time in this machine's time zone.
     pub fn parse(text: &str) -> Result<Self, String> {
-        parse(text.trim(), &TimeZone::system())
+        Self::parse_in(text, &TimeZone::system())
     }
 
-    /// As it is sent.
-    pub fn message(self) -> Option<prost_types::Timestamp> {
-        self.0.map(|time| {
-            prost_types::Timestamp {
-                seconds: time.as_second(),
-                nanos: time.subsec_nanosecond(),
-            }
-            .normalized()
-        })
+    pub(super) fn parse_in(text: &str, zone: &TimeZone) -> Result<Self, String> {
+        parse(text.trim(), zone)
     }
 }
 
@@ -69,9 +62,24 @@ fn moment(text: &str, zone: &TimeZone) -> Result<Timestamp, String> {
     moment.map_err(|error| error.to_string())
 }
 
+/// A word as `strptime` knows it. A weekday adds nothing, and is left out.
+fn date_word(word: &str) -> Option<&str> {
+    let weekdays = "monday tuesday wednesday thursday friday saturday sunday";
+    let is_weekday = word.len() >= 3 && weekdays.split(' ').any(|day| day.starts_with(word));
+    let ordinal = (["st", "nd", "rd", "th"].iter())
+        .find_map(|ending| word.strip_suffix(ending))
+        .filter(|day| day.parse::<u8>().is_ok());
+    match word {
+        "" => None,
+        "sept" => Some("sep"),
+        _ => (!is_weekday).then_some(ordinal.unwrap_or(word)),
+    }
+}
+
 fn date(text: &str) -> Result<Date, String> {
-    let mut words: Vec<_> = text.split([' ', '-', '/', '.', ',']).collect();
-    words.retain(|word| !word.is_empty());
+    let text = text.to_lowercase();
+    let words = text.split(|c: char| c.is_whitespace() || "-/.,".contains(c));
+    let words: Vec<_> = words.filter_map(date_word).take(4).collect();
     let orders: &[&str] = match words[..] {
         [digits] if digits.len() == 8 => &["%Y%m%d"],
         [year, _, _] if year.len() == 4 && year.parse::<u16>().is_ok() => {

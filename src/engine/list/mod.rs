@@ -1,0 +1,179 @@
+//! A list of people from a spreadsheet: reading it, and storing all of it or none.
+
+mod cells;
+mod columns;
+mod import;
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+
+use jiff::tz::TimeZone;
+
+use super::{EngineError, Expiry};
+use crate::frame::decode_text;
+use crate::store::{Alias, CardNumber, DisplayName};
+use columns::{Columns, Field};
+pub use import::Imported;
+use rows::{Row, Rows};
+
+/// The largest list, in bytes.
+pub const MAX_LIST_BYTES: usize = 16 << 20;
+const MAX_PEOPLE: usize = 50_000;
+const MAX_FAULTS: usize = 200;
+
+/// The header is among this many of the first rows that are not empty.
+const HEADER_WITHIN: usize = 50;
+
+/// What is wrong with one row.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    /// Its number in a spreadsheet, from 1.
+    pub row: u32,
+    /// The cause and, where there is one, the remedy.
+    pub message: String,
+}
+
+/// One row. What is `None` stays as it is stored.
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Entry {
+    row: u32,
+    alias: Alias,
+    name: Option<DisplayName>,
+    card: Option<Option<CardNumber>>,
+    expires: Option<Expiry>,
+}
+
+/// A list as it was read, before it is set against the store.
+#[derive(Debug, Default)]
+pub struct PeopleList {
+    entries: Vec<Entry>,
+    faults: Vec<Fault>,
+    ignored_columns: Vec<String>,
+}
+
+impl PeopleList {
+    /// Reads a CSV file whose dates are in `zone`. It fails only if the file is no list at all.
+    pub fn parse(bytes: &[u8], zone: &TimeZone) -> Result<Self, EngineError> {
+        Self::read(bytes, zone).map_err(EngineError::Invalid)
+    }
+
+    fn read(bytes: &[u8], zone: &TimeZone) -> Result<Self, String> {
+        if bytes.len() > MAX_LIST_BYTES {
+            return Err(format!("the list is over {} MiB", MAX_LIST_BYTES >> 20));
+        }
+        // The signatures of .xlsx and .ods, and of .xls.
+        if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+            return Err("this is a workbook; save its sheet as CSV UTF-8".into());
+        }
+        let text = decode_text(bytes).map_err(|error| format!("cannot read the list: {error}"))?;
+        let text = rows::prepare(&text);
+        let (header, rows) = find_header(&text)?;
+        let columns = Columns::of(&header)?;
+
+        let mut list = Self {
+            ignored_columns: columns.ignored(&header),
+            ..Self::default()
+        };
+        let titles = header.cells.iter().map(str::trim);
+        // A list that was printed in pages, or joined from several, has its header again.
+        let rows = rows.filter(|row| !row.cells.iter().map(str::trim).eq(titles.clone()));
+        for (count, row) in rows.enumerate() {
+            if count == MAX_PEOPLE {
+                return Err(format!("the list has over {MAX_PEOPLE} people; split it"));
+            }
+            match check_shape(&row, &header, &columns) {
+                Ok(()) => list.add(&row, &columns, zone),
+                Err(message) => list.fault(row.number, message),
+            }
+        }
+        if list.entries.is_empty() && list.faults.is_empty() {
+            return Err("the list has a header, but nobody below it".into());
+        }
+        list.find_repeats();
+        Ok(list)
+    }
+
+    /// A row with a sound id is kept even if other cells are faulty, so that its other faults show.
+    fn add(&mut self, row: &Row, columns: &Columns, zone: &TimeZone) {
+        let cell = |field| columns.cell(row, field);
+        let alias = self.sound(row, cells::id(cell(Field::Id)));
+        let name = self.sound(row, cells::name(&columns.name(row)));
+        let card = self.sound(row, cells::card(cell(Field::Card)));
+        let expires = self.sound(row, cells::expiry(cell(Field::Expiry), zone));
+        self.entries.extend(alias.map(|alias| Entry {
+            row: row.number,
+            alias,
+            name: name.flatten(),
+            card: card.flatten(),
+            expires: expires.flatten(),
+        }));
+    }
+
+    fn sound<T>(&mut self, row: &Row, read: Result<T, String>) -> Option<T> {
+        read.map_err(|message| self.fault(row.number, message)).ok()
+    }
+
+    fn fault(&mut self, row: u32, message: String) {
+        self.faults.push(Fault { row, message });
+    }
+
+    fn find_repeats(&mut self) {
+        let (mut ids, mut cards) = (HashMap::new(), HashMap::new());
+        for entry in &self.entries {
+            let row = entry.row;
+            let first = *ids.entry(&entry.alias).or_insert(row);
+            if first != row {
+                let id = cells::quote(entry.alias.as_str());
+                let message = format!("the id {id} is also in row {first}");
+                self.faults.push(Fault { row, message });
+            } else if let Some(Some(card)) = &entry.card {
+                let first = *cards.entry(card.key()).or_insert(row);
+                if first != row {
+                    let card = cells::quote(card.as_str());
+                    let message = format!(
+                        "the card number {card} is also in row {first} (leading zeros do not count)"
+                    );
+                    self.faults.push(Fault { row, message });
+                }
+            }
+        }
+    }
+}
+
+/// The header, and the rows below it. The separator is whichever gives a header soonest.
+fn find_header(text: &str) -> Result<(Row, Rows<'_>), String> {
+    let (separators, text) = rows::separators(text);
+    let headed = separators.into_iter().filter_map(|separator| {
+        let mut rows = Rows::new(text, separator);
+        let header = rows.by_ref().take(HEADER_WITHIN).find(columns::is_header)?;
+        Some((header, rows))
+    });
+    headed.min_by_key(|(header, _)| header.number).ok_or_else(|| {
+        "the list has no header. It needs a row that names the column \"id\" and at least one of \
+         \"name\", \"card number\" and \"expiry\", with commas, semicolons or tabs between them"
+            .to_owned()
+    })
+}
+
+/// Refuses a row whose cells are not those that the header promises.
+fn check_shape(row: &Row, header: &Row, columns: &Columns) -> Result<(), String> {
+    if row.unclosed {
+        return Err("a quotation mark opens here and is never closed".into());
+    }
+    let filled = |cell: &&str| !cell.trim().is_empty();
+    if let Some(extra) = row.cells.iter().skip(header.cells.len()).find(filled) {
+        return Err(format!(
+            "{} is beyond the last column; put quotation marks round a cell that holds the separator",
+            cells::quote(extra)
+        ));
+    }
+    let id = columns.cell(row, Field::Id).trim();
+    let is_sentence = id.contains(' ') && row.cells.iter().filter(filled).count() == 1;
+    if is_sentence || ["total", "totals", "grandtotal", "sum"].contains(&&*columns::fold(id)) {
+        let id = cells::quote(id);
+        return Err(format!("{id} looks like a note or a total; delete the row"));
+    }
+    Ok(())
+}
