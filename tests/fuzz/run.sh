@@ -20,10 +20,7 @@ echo "master_key = 'fixed.key'" >seeds/config.toml
 "$depthgate" serve --camera simulated --profile classic --config seeds/config.toml --log-level error &
 daemon=$!
 trap 'kill "$daemon" 2>/dev/null || true' EXIT
-for _ in {1..100}; do
-    if "$depthgate" status >/dev/null 2>&1; then break; fi
-    sleep 0.2
-done
+for _ in {1..100}; do "$depthgate" status >/dev/null 2>&1 && break; sleep 0.2; done
 "$depthgate" backup seeds/backup
 "$depthgate" enroll ada --consent fuzzing --samples 1
 "$depthgate" identify || true

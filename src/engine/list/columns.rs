@@ -113,6 +113,8 @@ impl Columns {
     pub(super) fn name(&self, row: &Row) -> String {
         let parts = [Field::Name, Field::FirstName, Field::LastName];
         let parts = parts.map(|part| cells::text(self.cell(row, part)));
-        parts.join(" ").trim().to_owned()
+        // A wrapped cell, or text pasted from a page, has other spaces than the plain one.
+        let words = parts.iter().flat_map(|part| part.split_whitespace());
+        words.collect::<Vec<_>>().join(" ")
     }
 }

@@ -169,9 +169,10 @@ fn check_shape(row: &Row, header: &Row, columns: &Columns) -> Result<(), String>
             cells::quote(extra)
         ));
     }
-    let id = columns.cell(row, Field::Id).trim();
-    let is_sentence = id.contains(' ') && row.cells.iter().filter(filled).count() == 1;
-    if is_sentence || ["total", "totals", "grandtotal", "sum"].contains(&&*columns::fold(id)) {
+    let id = cells::text(columns.cell(row, Field::Id));
+    let is_prose = id.contains(' ') || !id.starts_with(char::is_alphanumeric);
+    let is_note = is_prose && !id.is_empty() && row.cells.iter().filter(filled).count() == 1;
+    if is_note || ["total", "totals", "grandtotal", "sum"].contains(&&*columns::fold(id)) {
         let id = cells::quote(id);
         return Err(format!("{id} looks like a note or a total; delete the row"));
     }

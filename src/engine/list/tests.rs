@@ -28,6 +28,7 @@ fn a_list_reads_the_same_however_it_was_saved() {
     let expected = ["01|Zoë Ng|007|2031-05-01T00:00:00Z"];
     for text in [
         clean,
+        "id,name,card,expiry\n01,\"Zoë\u{a0}\nNg\",007,20310430",
         "\u{feff}ID;Full Name;Card No.;Valid until\r\n01;Zoë Ng;'007;30.04.2031 00:00",
         "sep=|\rid|name|card|expires\r01|Zoë Ng|=\"007\"|4/30/2031 12:00:00 AM\r",
         "Staff, by name\n\n\tExpiry (optional)\tBadge #\tDesk\tname\tEmployee_ID\n\t\t\n\t30 Apr 2031\t007\t4\tZoë Ng\t01\t\n",
@@ -63,6 +64,7 @@ fn a_fault_names_its_cause_and_the_row_that_a_spreadsheet_shows() {
         ("2,B,8,,,x", "beyond the last column"),
         ("2,B,8,,\"open\n3,C,9", "never closed"),
         ("Printed on Monday", "a note or a total"),
+        ("-----", "a note or a total"),
         ("Total,2", "a note or a total"),
     ] {
         let faults = parse(format!("{above}{row}")).unwrap().faults;
@@ -99,7 +101,7 @@ proptest! {
 
     #[test]
     fn what_a_csv_writer_saves_comes_back(
-        names in prop::collection::vec("[A-Zé王][a-z ,;\"'<=]{0,12}[a-z]", 1..8),
+        names in prop::collection::vec("[A-Zé王]( ?[a-z,;\"'<=]){0,12}[a-z]", 1..8),
         zeros in "0{0,5}",
         separator in prop::sample::select(&b",;\t"[..]),
         order in Just(vec![0, 1, 2]).prop_shuffle(),
