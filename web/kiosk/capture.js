@@ -6,7 +6,7 @@ import { find, pause, show } from "./screen.js";
 import { word, wordOr } from "./words.js";
 
 /**
- * @typedef {{outcome: string, reason: string, person?: {person: string, name: string}}} Result
+ * @typedef {{outcome: string, reason: string, person?: object}} Result
  * @typedef {object} Sitting
  * @property {Result} [result] Absent if the call ended without one.
  * @property {boolean} [recognised] Absent if there was no trial.

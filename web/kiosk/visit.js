@@ -39,9 +39,8 @@ async function askConsent(name) {
  */
 function endingOf({ result, recognised, saving, stopped, error }, invited) {
   if (result?.person) {
-    const name = result.person.name || result.person.person;
     const key = recognised ? "end.recognised" : recognised === false ? "end.notRecognised" : "end.untested";
-    return { tone: recognised ? "good" : "bad", title: word("end.enrolled"), text: word(key, { name }) };
+    return { tone: recognised ? "good" : "bad", title: word("end.enrolled"), text: word(key) };
   }
   const title = word("end.nothingStored");
   if (stopped === "cancelled") return { tone: "plain", title, text: word("end.cancelled") };
