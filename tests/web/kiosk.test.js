@@ -149,6 +149,8 @@ test("an enrolled face is refused under another id, without saying whose it is",
 
 test("an unanswered notice and an abandoned form clear themselves", async () => {
   const page = await open(tokens.enroller, { person: "ada" }, (page) => page.clock.install());
+  await heading(page, "May we enrol your face?");
+  await page.clock.runFor(1000);
   await page.getByRole("button", { name: "I agree", disabled: false }).waitFor();
   await page.clock.fastForward(91_000);
   await page.getByLabel("Name").fill("Ada");
@@ -236,10 +238,9 @@ test("a photograph is refused", async () => {
 
 test("walking away stores nothing", async () => {
   await daemon.restart({ camera: replayOfPrint(false) });
-  const page = await open(tokens.enroller, { person: "ada" }, (page) => page.clock.install());
+  const page = await open(tokens.enroller, { person: "ada" });
   await press(page, "I agree");
   await page.getByText("Stand in front of the camera").waitFor();
-  await page.clock.fastForward(8000);
   await page.getByText("The camera could not see anyone.").waitFor();
   assert.equal(await page.getByRole("button", { name: "Try again" }).count(), 0, "the page hung up");
   await assertNothingStored();
