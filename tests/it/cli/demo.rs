@@ -37,6 +37,28 @@ fn the_demo_recognises_its_people_stays_on_request_and_leaves_nothing() {
     assert_eq!(run.stderr, "");
     assert!(run.stdout.contains("camera (simulated): "), "{run:#?}");
 
+    let agent = ureq::Agent::config_builder()
+        .proxy(None)
+        .build()
+        .new_agent();
+    for (label, role) in [("  Kiosk:", "ROLE_KIOSK"), ("  Console:", "ROLE_ADMIN")] {
+        let link = printed.lines().find_map(|line| line.strip_prefix(label));
+        let (page, token) = link.unwrap().trim().split_once("#token=").unwrap();
+        assert_eq!(agent.get(page).call().unwrap().status(), 200);
+        let call = agent.post(format!("{}/api/WhoAmI", page.rsplit_once('/').unwrap().0));
+        let reply = call
+            .header("authorization", format!("Bearer {token}"))
+            .send("{}");
+        assert!(
+            reply
+                .unwrap()
+                .body_mut()
+                .read_to_string()
+                .unwrap()
+                .contains(role)
+        );
+    }
+
     demo.signal(Signal::INT);
     demo.finish().exits(0);
     assert_eq!(fs::read_dir(files.path("")).unwrap().count(), 0);

@@ -12,6 +12,7 @@ mod models;
 mod people;
 mod recognition;
 mod standing;
+mod web;
 
 use std::fs;
 use std::path::{Path, PathBuf};
