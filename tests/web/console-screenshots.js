@@ -76,8 +76,7 @@ try {
   await shoot("people");
   await goTo(page, "Events");
   await page.getByText("Live", { exact: true }).waitFor();
-  await page.getByText("Bruno Lindqvist").first().waitFor();
-  await page.waitForTimeout(1500);
+  await page.getByText("Elif Novak (10005)").waitFor();
   await shoot("events");
   await goTo(page, "Import");
   await chooseList(page, ["30001,Ines Duarte,0090001,2031-04-30", "30002,Tom Achebe,0007001,", "30003,Wen Li,,03/04/2031"]);

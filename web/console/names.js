@@ -9,8 +9,8 @@ const ERASED = "An erased person";
 export class Names {
   #root;
   #signal;
-  /** The opaque ids that are waiting for a name. @type {Set<string>} */
-  #wanted = new Set();
+  /** Who is waiting for a name, by opaque id, with the newest mention last. @type {Map<string, string>} */
+  #wanted = new Map();
   #queue = Promise.resolve();
 
   /** @param {HTMLElement} root Holds every mention. @param {AbortSignal} signal */
@@ -23,11 +23,11 @@ export class Names {
   mention({ id, person }) {
     const element = el("span", {}, person === undefined ? ERASED : theirs(person));
     element.dataset["id"] = id;
-    if (person !== undefined && !this.#wanted.has(id)) {
-      this.#wanted.add(id);
-      // One at a time, or a page of events would pass the token's limit of calls.
-      this.#queue = this.#queue.then(() => this.#lookUp(id, person));
-    }
+    if (person === undefined) return element;
+    const waiting = this.#wanted.delete(id);
+    this.#wanted.set(id, person);
+    // One at a time, or a page of events would pass the token's limit of calls.
+    if (!waiting) this.#queue = this.#queue.then(() => this.#lookUpNewest());
     return element;
   }
 
@@ -39,11 +39,11 @@ export class Names {
     }
   }
 
-  /** @param {string} id @param {string} person */
-  async #lookUp(id, person) {
+  async #lookUpNewest() {
+    const [id, person] = [...this.#wanted][this.#wanted.size - 1];
+    this.#wanted.delete(id);
     // If this fails the id stays, which still says who it was.
     const found = await call("GetPerson", { person }, { signal: this.#signal }).catch(() => undefined);
-    this.#wanted.delete(id);
     if (found?.id !== id || !found.name) return;
     for (const element of this.#mentions(id)) fill(element, theirs(found.name), " (", theirs(person), ")");
   }
