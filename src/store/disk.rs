@@ -106,6 +106,9 @@ impl Disk {
 
     /// After a full disk, opens sled afresh and takes back the commit that was reported as failed.
     pub(super) fn recover(&mut self) -> Result<(), StoreError> {
+        if matches!(self.health, Health::Sound) && self.tree()?.met_full_disk() {
+            self.health = Health::Full(Batch::new());
+        }
         let undo = match &self.health {
             Health::Sound => return Ok(()),
             Health::Failed => return Err(StoreError::ReadOnly),
@@ -122,6 +125,15 @@ impl Disk {
 
     /// Stores a batch, made when the ledger had `ledger` entries, and syncs it.
     pub(super) fn commit(&mut self, batch: Batch, ledger: u64) -> Result<(), StoreError> {
+        match self.attempt(batch.clone(), ledger) {
+            // sled keeps the error of a write in its background for the next caller, by when the
+            // disk may have room again.
+            Err(StoreError::Full(_)) => self.attempt(batch, ledger),
+            result => result,
+        }
+    }
+
+    fn attempt(&mut self, batch: Batch, ledger: u64) -> Result<(), StoreError> {
         self.recover()?;
         let tree = self.tree()?;
         let undo = batch.keys().map(|key| Ok((key.clone(), tree.get(key)?)));

@@ -6,6 +6,7 @@ use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::StoreError;
@@ -26,6 +27,7 @@ pub(super) type Batch = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 pub(super) struct Tree {
     db: sled::Db,
     folder: PathBuf,
+    met_full_disk: AtomicBool,
 }
 
 impl Tree {
@@ -55,16 +57,34 @@ impl Tree {
         })?;
         at(folder, files::secure_folder)?;
         let folder = folder.to_owned();
-        Ok(Self { db, folder })
+        Ok(Self {
+            db,
+            folder,
+            met_full_disk: AtomicBool::new(false),
+        })
+    }
+
+    /// Whether it has to be opened again. Even a read can make sled write, and one write that
+    /// fails makes all later ones fail.
+    pub(super) fn met_full_disk(&self) -> bool {
+        self.met_full_disk.load(Ordering::Relaxed)
+    }
+
+    fn run<T>(&self, job: impl FnOnce() -> sled::Result<T>) -> Result<T, StoreError> {
+        let result = guarded(&self.folder, job);
+        if matches!(result, Err(StoreError::Full(_))) {
+            self.met_full_disk.store(true, Ordering::Relaxed);
+        }
+        result
     }
 
     pub(super) fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        let value = guarded(&self.folder, || self.db.get(key))?;
+        let value = self.run(|| self.db.get(key))?;
         Ok(value.map(|value| value.to_vec()))
     }
 
     pub(super) fn is_empty(&self) -> Result<bool, StoreError> {
-        Ok(guarded(&self.folder, || self.db.first())?.is_none())
+        Ok(self.run(|| self.db.first())?.is_none())
     }
 
     /// Visits the key and value of each row under `prefix`, in order.
@@ -73,7 +93,7 @@ impl Tree {
         prefix: &[u8],
         mut visit: impl FnMut(&[u8], &[u8]),
     ) -> Result<(), StoreError> {
-        guarded(&self.folder, || {
+        self.run(|| {
             let mut rows = self.db.scan_prefix(prefix);
             rows.try_for_each(|row| row.map(|(key, value)| visit(&key, &value)))
         })
@@ -88,7 +108,7 @@ impl Tree {
                 None => batch.remove(key),
             }
         }
-        guarded(&self.folder, || {
+        self.run(|| {
             self.db.apply_batch(batch)?;
             // This is only `sync_file_range`, which leaves out metadata and the drive's own cache.
             self.db.flush()
