@@ -20,8 +20,8 @@ const BYSTANDER_MM: f32 = FARTHEST_MM + 400.0;
 const COARSE_MM: f32 = FARTHEST_MM + 100.0;
 /// Faces whose middles are closer together than this are one face.
 const APART_MM: f32 = 100.0;
-/// The middle of a face, in face space.
-const MIDDLE: Point3<f32> = Point3::new(0.0, 17.0, 0.0);
+/// The middle of a face, and of Viola-Jones's box on it, in face space.
+pub(super) const MIDDLE: Point3<f32> = Point3::new(0.0, 17.0, 0.0);
 /// Below these [doubts](doubt) a fit is surely a face, is one unless a sure one is in view, and
 /// is one if colour agrees.
 const SURE: f32 = -0.1;

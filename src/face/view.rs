@@ -2,14 +2,15 @@
 
 use nalgebra::{Point2, Rotation2, Vector2};
 
+use super::finder::MIDDLE;
 use super::imaging::{warp, warp_depth};
 use super::patch::repaired_colour;
 use super::{Face, HoleFill};
 use crate::frame::{Colour, FilledDepth, RawDepth};
 
 const SIDE: usize = 100;
-/// Viola-Jones's box on the mean face: its side, and its middle in face space.
-const BOX_MM: (f32, [f32; 3]) = (160.0, [0.0, 17.0, 0.0]);
+/// The side of Viola-Jones's box on the mean face.
+const BOX_MM: f32 = 160.0;
 
 /// The eyes, nose tip and mouth corners of the mean face.
 const FIVE_POINTS_MM: [[f32; 3]; 5] = [
@@ -47,10 +48,10 @@ impl RiseInput {
         let frame = &face.crop.frame;
         let (centre, size) = face.crop.detection.map_or_else(
             || {
-                let middle = face.fit.pose.place(BOX_MM.1.into());
+                let middle = face.fit.pose.place(MIDDLE);
                 (
                     frame.intrinsics().project(middle),
-                    BOX_MM.0 * frame.intrinsics().fx / middle.z,
+                    BOX_MM * frame.intrinsics().fx / middle.z,
                 )
             },
             |found| (found.centre, found.size),

@@ -3,6 +3,7 @@
 use nalgebra::{Point2, Point3, Vector2};
 
 use super::relief::{Agreement, FACING, MEASURED, Relief, in_core, on_nose};
+use crate::face::finder::MIDDLE;
 use crate::face::{Face, MeanFace, Pose, grid_to_mm};
 
 /// The eyes, the nose's tip and the corners of the mouth, in face space.
@@ -13,8 +14,6 @@ const LANDMARKS: [[f32; 3]; 5] = [
     [-27.5, 64.0, -4.0],
     [27.5, 64.0, -4.0],
 ];
-/// The middle of Viola-Jones's box, in face space.
-const BOX_MIDDLE: Point3<f32> = Point3::new(0.0, 17.0, 0.0);
 
 /// How much of the face the sensor measured. All are shares, from 0 to 1.
 #[derive(Debug, Clone, Copy)]
@@ -150,7 +149,7 @@ impl Placement {
     /// By Viola-Jones's box, whose side is 160 mm on the mean face.
     pub fn of_box(face: &Face) -> Option<Self> {
         let found = face.crop.detection?;
-        let middle = face.fit.pose.place(BOX_MIDDLE);
+        let middle = face.fit.pose.place(MIDDLE);
         let expected = face.crop.frame.intrinsics().project(middle);
         Some(Self {
             apart_mm: (found.centre - expected).norm() * face.pixel_mm(),
