@@ -23,6 +23,8 @@ pub mod engine;
 
 pub mod api;
 
+pub mod door;
+
 pub mod eval;
 
 pub mod cli;

@@ -26,7 +26,7 @@ impl From<EngineError> for Status {
                 tracing::error!(%error, "a change was refused");
                 Code::ResourceExhausted
             }
-            Trail(TrailError::Backlog) => Code::ResourceExhausted,
+            Trail(TrailError::Backlog) | TooManyClaims => Code::ResourceExhausted,
             Trail(TrailError::Future { .. }) => Code::OutOfRange,
             Trail(TrailError::Damaged { .. }) => Code::DataLoss,
             // Only these are logged: the others' text may hold names.

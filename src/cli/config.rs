@@ -14,7 +14,8 @@ use super::args::{Global, duration};
 use super::listen;
 use crate::api::TlsFiles;
 use crate::camera::{CameraConfig, SourceSpec};
-use crate::engine::{EngineConfig, Retention};
+use crate::door::OutputConfigs;
+use crate::engine::{DoorConfig, EngineConfig, Retention};
 use crate::frame::read_text;
 use crate::matching::Fusion;
 use crate::pipeline::{OwnEmbedding, Profile};
@@ -84,6 +85,7 @@ pub struct Config {
     pub kiosk_words: Option<PathBuf>,
     pub events_megabytes: u64,
     pub camera: CameraConfig,
+    pub door: DoorConfig,
     pub embedding: Option<OwnEmbedding>,
 }
 
@@ -107,6 +109,7 @@ impl Default for Config {
             kiosk_words: None,
             events_megabytes: engine.event_bytes >> 20,
             camera: CameraConfig::default(),
+            door: DoorConfig::default(),
             embedding: None,
         }
     }
@@ -141,6 +144,7 @@ impl Config {
             config.events_megabytes
         );
         config.camera.check()?;
+        config.door.check()?;
 
         let own = config.embedding.iter_mut().map(|own| &mut own.file);
         for path in own
@@ -174,6 +178,11 @@ impl Config {
     pub fn data_dir(&self, global: &Global) -> anyhow::Result<PathBuf> {
         let chosen = global.data_dir.as_ref().or(self.data_dir.as_ref());
         chosen.cloned().map_or_else(|| global.data_dir(), Ok)
+    }
+
+    /// The outputs' share of the settings.
+    pub fn outputs(&self) -> OutputConfigs {
+        OutputConfigs {}
     }
 
     /// The engine's share of the settings.

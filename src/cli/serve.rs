@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use clap::Args;
 use tracing::level_filters::LevelFilter;
 use tracing::{info, warn};
@@ -18,6 +18,7 @@ use super::listen::ListenArgs;
 use super::{Exit, profile, signals};
 use crate::api::{self, Pages, Socket, Tcp};
 use crate::camera::{Camera, SourceSpec};
+use crate::door::Outputs;
 use crate::engine::Engine;
 use crate::pipeline::{Pipeline, Profile};
 use crate::store::Event;
@@ -36,6 +37,9 @@ pub struct ServeArgs {
     /// How faces are recognised [default: full if its models are installed, else classic]
     #[arg(long)]
     profile: Option<Profile>,
+    /// Recognise whoever steps up to the camera, and tell the outputs
+    #[arg(long)]
+    watch: bool,
     /// off, error, warn, info, debug or trace
     #[arg(
         long,
@@ -51,6 +55,7 @@ pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
     signals::survive_file_size_limit()?;
     let mut config = args.config.load()?;
     config.profile = args.profile.or(config.profile);
+    config.door.watch |= args.watch;
     args.listen.apply(&mut config)?;
     config.master_key = args.master_key.path(&config);
     let data_dir = config.data_dir(global)?;
@@ -100,6 +105,7 @@ pub fn log_to_stderr(level: LevelFilter) {
 pub struct Daemon {
     engine: Engine,
     socket: Socket,
+    outputs: Option<Outputs>,
     config: Config,
 }
 
@@ -110,6 +116,10 @@ impl Daemon {
         data_dir: PathBuf,
         pipeline: Pipeline,
     ) -> anyhow::Result<Self> {
+        ensure!(
+            config.door.watch || !config.outputs().any(),
+            "an output is set, but the door is not watched; pass --watch or set door.watch = true"
+        );
         // First, so that a mistake here costs no wait, and the socket never answers without it.
         let pages = Pages::new(&config.hosts, config.kiosk_words.as_deref())?;
         let tcp = match config.listen {
@@ -126,10 +136,16 @@ impl Daemon {
             anyhow::Ok(Engine::open(&data_dir, pipeline, camera, settings)?)
         };
         let engine = tokio::task::spawn_blocking(open).await??;
+        let mut outputs = None;
+        if config.door.watch {
+            let watch = engine.start_watching(config.door.clone())?;
+            outputs = Some(Outputs::start(&config.outputs(), &watch)?);
+        }
         let socket = Socket::bind(&engine)?.with_tcp(tcp);
         Ok(Self {
             engine,
             socket,
+            outputs,
             config,
         })
     }
@@ -152,6 +168,7 @@ impl Daemon {
         let Self {
             engine,
             socket,
+            outputs,
             config,
         } = self;
         let camera = engine.camera();
@@ -159,6 +176,7 @@ impl Daemon {
             version = env!("CARGO_PKG_VERSION"),
             profile = engine.profile().name(),
             camera = config.camera.source.kind().as_str(),
+            watching = config.door.watch,
             socket = ?socket.path(),
             listen = socket.url(),
             "ready"
@@ -176,6 +194,9 @@ impl Daemon {
             info!("stopping");
         };
         api::serve(engine.clone(), socket, wait, config.drain).await?;
+        if let Some(outputs) = outputs {
+            outputs.finish().await;
+        }
 
         if let Err(error) = engine.record(Event::Stopped).await {
             warn!(%error, "the stop has no event");

@@ -73,6 +73,16 @@ pub enum Reason {
     Ambiguous,
     /// The colour is an enrolled person's, but the depth clearly is not.
     ShapeMismatch,
+    /// A door that asks for a claim got none.
+    NoClaim,
+    /// Nobody has the card or alias that was claimed.
+    UnknownClaim,
+    /// The person is in none of the door's galleries.
+    NotAllowedHere,
+    /// One visit has made too many claims.
+    TooManyTries,
+    /// The visitor did not face the camera for long enough to be tried.
+    TooBrief,
     /// The frame may not be enrolled or matched.
     Refused(Refusal),
     /// The camera is not working, for the cause given in words.
@@ -102,10 +112,13 @@ impl Reason {
             Self::Match => Outcome::Match,
             Self::BelowThreshold | Self::EmptyGallery | Self::Uncalibrated => Outcome::Unknown,
             Self::Suspended | Self::Expired => Outcome::Unknown,
+            Self::NoClaim | Self::UnknownClaim | Self::NotAllowedHere | Self::TooManyTries => {
+                Outcome::Unknown
+            }
             Self::Ambiguous => Outcome::Ambiguous,
             Self::Refused(refusal) => Outcome::Refused(refusal.kind()),
             Self::CameraDown(_) | Self::NoFrame => Outcome::CameraDown,
-            Self::Incomplete => Outcome::Refused(RefusalKind::PoorQuality),
+            Self::Incomplete | Self::TooBrief => Outcome::Refused(RefusalKind::PoorQuality),
             Self::Enrolled | Self::AlreadyEnrolled => Outcome::Enrolled,
             Self::ShapeMismatch => Outcome::Refused(RefusalKind::Spoof),
             Self::Unconfirmed
@@ -113,6 +126,11 @@ impl Reason {
             | Self::NotThisPerson
             | Self::Duplicate(_) => Outcome::Conflict,
         }
+    }
+
+    /// Whether it says whose face it is, so that another try would change nothing.
+    pub(super) fn knows_who(&self) -> bool {
+        matches!(self, Self::Match | Self::Suspended | Self::Expired)
     }
 
     /// The stable code that programs rely on.
@@ -125,6 +143,11 @@ impl Reason {
             Self::EmptyGallery => "empty_gallery",
             Self::Uncalibrated => "uncalibrated",
             Self::Ambiguous => "ambiguous",
+            Self::NoClaim => "no_claim",
+            Self::UnknownClaim => "unknown_claim",
+            Self::NotAllowedHere => "not_allowed_here",
+            Self::TooManyTries => "too_many_tries",
+            Self::TooBrief => "too_brief",
             Self::Refused(refusal) => refusal.code(),
             Self::CameraDown(_) => "camera_down",
             Self::NoFrame => "no_frame",
@@ -149,6 +172,11 @@ impl Reason {
             Self::EmptyGallery => "Nobody is enrolled in this gallery.",
             Self::Uncalibrated => "This recipe has no calibration, so it can rank but not match.",
             Self::Ambiguous => "The face is too close to more than one person to choose.",
+            Self::NoClaim => "No card was presented.",
+            Self::UnknownClaim => "Nobody has that card or id.",
+            Self::NotAllowedHere => "This person is in none of the door's galleries.",
+            Self::TooManyTries => "There have been too many tries. Step away and come back.",
+            Self::TooBrief => "The face was not seen for long enough. Look at the camera and wait.",
             Self::Refused(refusal) => refusal.message(),
             Self::CameraDown(cause) => {
                 return format!("There is no working camera: {cause}").into();

@@ -56,6 +56,9 @@ pub enum EngineError {
     /// A live enrolment has the camera.
     #[error("the camera is being used for an enrolment; try again when that has ended")]
     CameraBusy,
+    /// The door has not yet taken the claims before this one.
+    #[error("claims are coming faster than the door can take them")]
+    TooManyClaims,
     /// The caller went away.
     #[error("the call was cancelled")]
     Cancelled,

@@ -32,10 +32,11 @@ mod terms;
 mod tests;
 mod tokens;
 mod trainer;
+mod watch;
 mod work;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
@@ -59,6 +60,10 @@ pub use scope::{Authority, usual_gallery};
 pub use search::PeopleSearch;
 pub use terms::Terms;
 pub use tokens::{Grant, token_id};
+pub use watch::{
+    Claim, DoorConfig, DoorMode, DoorState, Outlet, OutputStatus, Pass, Reporter, Ruled, Ruling,
+    Watch,
+};
 
 use crate::camera::{Camera, CameraStatus};
 use crate::matching::Matcher;
@@ -137,6 +142,7 @@ struct Core {
     under_way: retries::UnderWay,
     housekeeper: housekeeping::Housekeeper,
     feed: Feed,
+    door: OnceLock<Arc<watch::Door>>,
     stopping: CancellationToken,
     opened: Instant,
 }
@@ -172,6 +178,7 @@ impl Engine {
                 housekeeper: Default::default(),
                 roster,
                 feed: Feed::new(camera.into(), pipeline.clone()),
+                door: OnceLock::new(),
                 matcher: pipeline.matcher(),
                 pipeline,
                 stopping: CancellationToken::new(),

@@ -160,13 +160,19 @@ impl Core {
 
     /// The last check of every match, made on the record as it is at that moment.
     pub(super) fn admit(&self, person: &Person) -> (Reason, Option<Alias>) {
+        if let Some(reason) = self.bar(person) {
+            return (reason, None);
+        }
+        self.sightings.lock().insert(person.id, Timestamp::now());
+        (Reason::Match, Some(person.alias.clone()))
+    }
+
+    /// Why a person may not be matched now, if they may not.
+    pub(super) fn bar(&self, person: &Person) -> Option<Reason> {
         if person.suspended {
-            (Reason::Suspended, None)
-        } else if has_expired(person, self.calendar.now()) {
-            (Reason::Expired, None)
+            Some(Reason::Suspended)
         } else {
-            self.sightings.lock().insert(person.id, Timestamp::now());
-            (Reason::Match, Some(person.alias.clone()))
+            has_expired(person, self.calendar.now()).then_some(Reason::Expired)
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Identification and verification.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::acceptance::Medium;
@@ -32,6 +33,16 @@ pub(super) struct Evidence {
     pub(super) source: Source,
     /// How many decisions the attempt may make in all.
     pub(super) tries: u32,
+}
+
+/// Whom a decision is about.
+pub(super) struct Among<'a> {
+    /// The members of each gallery that is searched.
+    pub(super) galleries: Vec<&'a HashSet<PersonId>>,
+    /// The only one of them to compare with, in a verification.
+    pub(super) claimed: Option<PersonId>,
+    /// How many candidates to return.
+    pub(super) top: usize,
 }
 
 impl Upload {
@@ -120,21 +131,31 @@ impl Engine {
 
 impl Core {
     fn answer(&self, question: &Question, evidence: &Evidence) -> Result<Answer, EngineError> {
+        let roster = self.roster.read();
+        let among = Among {
+            claimed: question.claimed(&roster)?,
+            galleries: vec![roster.members(&question.gallery)?],
+            top: question.top,
+        };
+        Ok(self.decide(&roster, &among, evidence))
+    }
+
+    pub(super) fn decide(&self, roster: &Roster, among: &Among, evidence: &Evidence) -> Answer {
         let (seen, medium, source) = (&evidence.newest, evidence.medium, evidence.source);
         let frames = [seen].into_iter().chain(&evidence.support);
         let probes: Vec<_> = frames
             .filter_map(|frame| Some(&frame.sample.as_ref()?.template))
             .collect();
         let search = Search {
-            top: question.top,
+            top: among.top,
             false_match_rate: self.config.false_match_rate,
             tries: evidence.tries,
         };
-        let roster = self.roster.read();
-        let claimed = question.claimed(&roster)?;
-        let members = roster.members(&question.gallery)?;
-        let everyone = members.len() == roster.len();
-        let among = |id| everyone || members.contains(&id);
+        let (galleries, claimed) = (&among.galleries, among.claimed);
+        let everyone = galleries
+            .iter()
+            .any(|members| members.len() == roster.len());
+        let among = |id| everyone || galleries.iter().any(|members| members.contains(&id));
         let decision = match claimed {
             Some(id) => roster.index.verify(&probes, search, id),
             None => roster.index.identify(&probes, search, among),
@@ -142,7 +163,10 @@ impl Core {
         let alias = |id| roster.by_id(id).alias.clone();
         let (reason, person) = match (acceptance::usable(seen, medium), decision.verdict) {
             (Err(refusal), _) => (Reason::Refused(refusal), None),
-            (Ok(_), _) if members.is_empty() => (Reason::EmptyGallery, None),
+            (Ok(_), _) if galleries.iter().all(|members| members.is_empty()) => {
+                (Reason::EmptyGallery, None)
+            }
+            (Ok(_), Verdict::Match(id)) if !among(id) => (Reason::NotAllowedHere, None),
             (Ok(_), Verdict::Match(id)) => self.admit(roster.by_id(id)),
             (Ok(_), Verdict::Unknown) => (Reason::BelowThreshold, None),
             (Ok(_), Verdict::ShapeMismatch) => (Reason::ShapeMismatch, None),
@@ -163,7 +187,7 @@ impl Core {
             embedding: c.embedding,
         });
         tracing::debug!(reason = reason.code(), ?source, "decided");
-        Ok(Answer {
+        Answer {
             liveness: match reason {
                 Reason::ShapeMismatch => Liveness::Failed,
                 _ => seen.liveness,
@@ -174,6 +198,6 @@ impl Core {
             person,
             candidates: candidates.collect(),
             grounds,
-        })
+        }
     }
 }

@@ -136,6 +136,11 @@ impl FaceCrop {
     pub fn frame(&self) -> &Frame {
         &self.frame
     }
+
+    /// The middle of the face, in camera space.
+    pub fn centre(&self) -> Point3<f32> {
+        self.centre
+    }
 }
 
 fn shrunk(frame: &Frame, factor: f32) -> Result<Frame, FaceError> {

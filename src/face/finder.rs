@@ -9,7 +9,9 @@ use super::heads::{Thing, candidates, near_regions};
 use super::patch::region_about;
 use super::quality::{FARTHEST_MM, NEAREST_MM, is_dark};
 use super::register::{Effort, Start, doubt, finish, search};
-use super::{Detection, Detector, FaceCrop, FaceError, Fit, Frontal, MeanFace, Patch, Refusal};
+use super::{
+    Detection, Detector, FaceCrop, FaceError, Fit, Frontal, MeanFace, Patch, Placing, Refusal, Zone,
+};
 use crate::frame::{Frame, Region};
 
 /// The sides that Viola-Jones's box has on real faces.
@@ -18,6 +20,8 @@ pub(super) const BOX_MM: std::ops::Range<f32> = 112.0..225.0;
 const BYSTANDER_MM: f32 = FARTHEST_MM + 400.0;
 /// Beyond this depth is too coarse to tell a face by.
 const COARSE_MM: f32 = FARTHEST_MM + 100.0;
+/// A face too near to measure leaves a hole in the depth this wide at least, in focal lengths.
+const NEAR_FACE_SIDE: f32 = 0.2;
 /// Faces whose middles are closer together than this are one face.
 const APART_MM: f32 = 100.0;
 /// The middle of a face, and of Viola-Jones's box on it, in face space.
@@ -105,7 +109,15 @@ impl Finder {
     /// Looks where depth shows heads; failing that at everything near, so that a print reaches the
     /// liveness check and a refusal has a reason.
     pub fn find(&self, frame: &Frame) -> Result<Sighting, FaceError> {
-        let things = candidates(frame);
+        self.find_within(frame, None)
+    }
+
+    /// As [`Self::find`], but with a zone there is nothing unless a face is in it or its fringe.
+    pub fn find_within(&self, frame: &Frame, zone: Option<&Zone>) -> Result<Sighting, FaceError> {
+        let bystander_mm = zone.map_or(BYSTANDER_MM, Zone::bystander_mm);
+        let wanted = |point| zone.is_none_or(|zone| zone.place(frame, point) != Placing::Outside);
+        let mut things = candidates(frame);
+        things.retain(|thing| zone.is_none() || thing.centre.z < bystander_mm);
         let mut leads: Vec<Lead> = Vec::new();
         for head in things.iter().filter(|thing| thing.rounded) {
             let head = head.centre;
@@ -115,7 +127,7 @@ impl Finder {
                 break;
             }
             let taken = sure().any(|lead| (lead.middle() - head).norm() < APART_MM);
-            if taken || (found > 0 && head.z > BYSTANDER_MM) {
+            if taken || (found > 0 && head.z > bystander_mm) {
                 continue;
             }
             leads.extend(self.follow(frame, head, found > 0)?);
@@ -125,24 +137,50 @@ impl Finder {
             .any(|lead| lead.is_sure() && self.accepts(lead))
         {
             let mut unmeasured = None;
-            for found in self.sweep(frame, &things)? {
+            for found in self.sweep(frame, &things, bystander_mm)? {
                 match middle_of(frame, found) {
                     Some(middle) => leads.extend(self.lead(frame, middle, Some(found), false)?),
                     None => unmeasured = unmeasured.or(Some(found)),
                 }
             }
             // A face that is too near to measure outranks whatever is behind it.
-            match unmeasured {
-                Some(found) if !leads.iter().any(|lead| lead.spotted.is_some()) => {
-                    return Ok(Sighting::Nothing(without_depth(frame, found)));
+            match unmeasured.map(|found| by_size(frame, found)) {
+                Some(guess) if !leads.iter().any(|lead| lead.spotted.is_some()) => {
+                    return Ok(Sighting::Nothing(match is_too_near(guess) {
+                        true => Refusal::TooNear,
+                        false if wanted(guess) => Refusal::NoDepth,
+                        false => Refusal::NoFace,
+                    }));
                 }
                 _ if !leads.iter().any(|lead| self.accepts(lead)) => {
-                    return Ok(Sighting::Nothing(without_face(frame, &things)));
+                    things.retain(|thing| wanted(thing.centre));
+                    let nobody = zone.is_some() && !things.iter().any(|thing| thing.rounded);
+                    return Ok(Sighting::Nothing(match nobody {
+                        true => Refusal::NoFace,
+                        false => without_face(frame, &things),
+                    }));
                 }
                 _ => {}
             }
         }
-        Ok(self.choose(leads))
+        Ok(self.choose(leads, bystander_mm, wanted))
+    }
+
+    /// Whether colour shows a face that is too near to have depth. [`Self::find`] looks for one
+    /// only when it is sure of no other.
+    pub fn sees_too_near(&self, frame: &Frame) -> Result<bool, FaceError> {
+        let least = NEAR_FACE_SIDE * frame.intrinsics().fx;
+        for region in near_regions(frame, 0.0)? {
+            if region.width.min(region.height) as f32 >= least {
+                let unmeasured = |found: &Detection| {
+                    middle_of(frame, *found).is_none() && is_too_near(by_size(frame, *found))
+                };
+                if self.spotter.sweep(frame, region)?.iter().any(unmeasured) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// Registers the face of a crop. The same crop always gives the same face.
@@ -155,7 +193,12 @@ impl Finder {
     }
 
     /// The nearest of the faces that are most believable.
-    fn choose(&self, mut leads: Vec<Lead>) -> Sighting {
+    fn choose(
+        &self,
+        mut leads: Vec<Lead>,
+        bystander_mm: f32,
+        wanted: impl Fn(Point3<f32>) -> bool,
+    ) -> Sighting {
         let usable = |lead: &Lead| self.accepts(lead);
         if leads.iter().any(|lead| lead.is_sure() && usable(lead)) {
             leads.retain(Lead::is_sure);
@@ -166,13 +209,14 @@ impl Finder {
             leads.truncate(1);
         }
         let middles: Vec<_> = leads.iter().map(Lead::middle).collect();
-        let nearest = leads.into_iter().filter(usable);
+        let anyone = middles.iter().copied().any(wanted);
+        let nearest = leads.into_iter().filter(|lead| anyone && usable(lead));
         let Some(lead) = nearest.min_by(|a, b| a.middle().z.total_cmp(&b.middle().z)) else {
             return Sighting::Nothing(Refusal::NoFace);
         };
         let face = self.complete(lead);
         let another = |other: &Point3<f32>| {
-            (other - face.crop.centre).norm() > APART_MM && other.z < BYSTANDER_MM
+            (other - face.crop.centre).norm() > APART_MM && other.z < bystander_mm
         };
         if middles.iter().any(another) {
             Sighting::Several(face)
@@ -304,7 +348,12 @@ impl Finder {
     }
 
     /// Faces of any size on whatever is near or unmeasured; failing that, on each small sheet.
-    fn sweep(&self, frame: &Frame, things: &[Thing]) -> Result<Vec<Detection>, FaceError> {
+    fn sweep(
+        &self,
+        frame: &Frame,
+        things: &[Thing],
+        bystander_mm: f32,
+    ) -> Result<Vec<Detection>, FaceError> {
         let (height, width) = frame.dim();
         if (height * width) as f32 <= 1.5 * SWEEP_PIXELS {
             return self.spotter.sweep(
@@ -318,7 +367,7 @@ impl Finder {
             );
         }
         let mut found = Vec::new();
-        for region in near_regions(frame, BYSTANDER_MM + 200.0)? {
+        for region in near_regions(frame, bystander_mm + 200.0)? {
             found.extend(self.spotter.sweep(frame, region)?);
         }
         let sheets = things
@@ -354,14 +403,15 @@ fn without_face(frame: &Frame, things: &[Thing]) -> Refusal {
     }
 }
 
-/// The sensor sees nothing that is too near or far, and only the face's size can tell which.
-fn without_depth(frame: &Frame, found: Detection) -> Refusal {
-    let z_mm = found.usual_mm() * frame.intrinsics().fx / found.size;
-    if z_mm < NEAREST_MM + 70.0 {
-        Refusal::TooNear
-    } else {
-        Refusal::NoDepth
-    }
+/// The sensor sees nothing that is too near or far, and only the face's size can tell where it is.
+fn by_size(frame: &Frame, found: Detection) -> Point3<f32> {
+    let camera = frame.intrinsics();
+    let z_mm = found.usual_mm() * camera.fx / found.size;
+    camera.unproject(found.centre.x, found.centre.y, z_mm)
+}
+
+fn is_too_near(guess: Point3<f32>) -> bool {
+    guess.z < NEAREST_MM + 70.0
 }
 
 /// The point at the middle of a box, at the median depth there; `None` if little was measured.

@@ -23,6 +23,7 @@ mod track;
 mod view;
 mod viola_jones;
 mod yunet;
+mod zone;
 
 use nalgebra::Point2;
 
@@ -47,6 +48,7 @@ pub use track::{TrackId, Tracker};
 pub use view::{Jitter, RiseInput};
 pub use viola_jones::ViolaJones;
 pub use yunet::YuNet;
+pub use zone::{Glance, Placing, Zone};
 
 /// Why a frame could not be examined. A frame without a usable face is not an error.
 #[derive(Debug, thiserror::Error)]

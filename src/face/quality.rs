@@ -14,7 +14,7 @@ pub(super) const FARTHEST_MM: f32 = 1550.0;
 /// Coarser pixels than this do not show the features.
 const COARSEST_MM: f32 = 4.2;
 /// A picture is dark when under a twentieth of it is this bright.
-const LIT: u8 = 22;
+pub(super) const LIT: u8 = 22;
 /// Recognition is not calibrated beyond these degrees of yaw and pitch.
 const MOST_TURN: (f32, f32) = (78.0, 56.0);
 /// A fit that costs more than this says little about where the features are.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Detection, Models, PipelineError, Recipe, View};
 use crate::face::{
     Detector, Face, Finder, Jitter, Keypoints, Liveness, MeanFace, PhotoCrop, Refusal, RefusalKind,
-    RiseInput, Sighting, check_liveness, check_quality, chip, find_in_photo,
+    RiseInput, Sighting, Zone, check_liveness, check_quality, chip, find_in_photo,
 };
 use crate::features::{Adm, Channel, Conditions, Descriptor, RiseConfig, VECTORS, rise, surface};
 use crate::frame::{Colour, Frame, is_grey};
@@ -77,7 +77,16 @@ impl Describer {
 
     /// Finds the face in a frame and runs every check on it.
     pub fn inspect(&self, frame: &Frame) -> Result<Inspection, PipelineError> {
-        let (face, alone) = match self.finder.find(frame)? {
+        self.inspect_within(frame, None)
+    }
+
+    /// As [`Self::inspect`], passing over faces that are clear of `zone`.
+    pub fn inspect_within(
+        &self,
+        frame: &Frame,
+        zone: Option<&Zone>,
+    ) -> Result<Inspection, PipelineError> {
+        let (face, alone) = match self.finder.find_within(frame, zone)? {
             Sighting::Nothing(refusal) => {
                 return Ok(Inspection {
                     face: None,

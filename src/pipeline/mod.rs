@@ -14,7 +14,7 @@ pub use models::{FetchError, ModelError, ModelFile, Models, OwnEmbedding};
 pub use recipe::{Detection, Profile, Recipe, View};
 pub use site::SiteCalibration;
 
-use crate::face::{Crop, FaceError, Jitter, Liveness, MeanFace, Pose, Refusal};
+use crate::face::{Crop, FaceError, Jitter, Liveness, MeanFace, Pose, Refusal, Zone};
 use crate::features::{Channel, Projection, Template};
 use crate::frame::{Colour, Frame};
 use crate::inference::NetworkError;
@@ -167,11 +167,25 @@ impl Pipeline {
 
     /// Finds, checks and describes the face in a frame.
     pub fn observe(&self, frame: &Frame) -> Result<Observation, PipelineError> {
+        self.observe_within(frame, None)
+    }
+
+    /// Whether someone stands too near for depth, perhaps in front of the face that was observed.
+    pub fn shows_someone_too_near(&self, frame: &Frame) -> Result<bool, PipelineError> {
+        Ok(self.describer.finder.sees_too_near(frame)?)
+    }
+
+    /// As [`Self::observe`], passing over faces that are clear of `zone`.
+    pub fn observe_within(
+        &self,
+        frame: &Frame,
+        zone: Option<&Zone>,
+    ) -> Result<Observation, PipelineError> {
         let Inspection {
             face,
             refusal,
             liveness,
-        } = self.describer.inspect(frame)?;
+        } = self.describer.inspect_within(frame, zone)?;
         let sample = face.map(|face| {
             let description = self.describer.describe(&face)?;
             Ok::<_, PipelineError>(self.sample(

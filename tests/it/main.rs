@@ -5,6 +5,7 @@ mod accuracy;
 mod camera;
 mod captures;
 mod cli;
+mod door;
 mod features;
 mod fill;
 mod finder;

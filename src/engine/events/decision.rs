@@ -10,7 +10,7 @@ use crate::store::{Event, GalleryName, PersonId};
 /// What an answer rested on, by opaque id.
 #[derive(Debug, Clone, Copy, Default)]
 pub(in crate::engine) struct Grounds {
-    person: Option<PersonId>,
+    pub(in crate::engine) person: Option<PersonId>,
     pub(in crate::engine) claimed: Option<PersonId>,
     closest: Option<Closest>,
     stance: Option<Stance>,
@@ -82,26 +82,31 @@ impl<'a> Trace<'a> {
     }
 
     fn event(&self, answer: &Answer) -> Event {
-        let Grounds {
-            person,
-            claimed,
-            closest,
-            stance,
-        } = answer.grounds;
-        Event::Decided(Box::new(Decision {
-            at_door: false,
-            gallery: self.gallery.clone(),
-            outcome: outcome(answer.reason.outcome()).to_owned(),
-            reason: answer.reason.code().to_owned(),
-            source: source(answer.source).to_owned(),
-            liveness: liveness(answer.liveness).to_owned(),
-            photo: answer.medium == Medium::Photo,
-            person,
-            claimed,
-            closest,
-            stance,
-        }))
+        decided(answer, self.gallery.clone(), false)
     }
+}
+
+/// The event for an answer.
+pub(in crate::engine) fn decided(answer: &Answer, gallery: GalleryName, at_door: bool) -> Event {
+    let Grounds {
+        person,
+        claimed,
+        closest,
+        stance,
+    } = answer.grounds;
+    Event::Decided(Box::new(Decision {
+        at_door,
+        gallery,
+        outcome: outcome(answer.reason.outcome()).to_owned(),
+        reason: answer.reason.code().to_owned(),
+        source: source(answer.source).to_owned(),
+        liveness: liveness(answer.liveness).to_owned(),
+        photo: answer.medium == Medium::Photo,
+        person,
+        claimed,
+        closest,
+        stance,
+    }))
 }
 
 impl Drop for Trace<'_> {

@@ -4,7 +4,7 @@ mod decision;
 mod reader;
 mod view;
 
-pub(super) use decision::{Grounds, Trace};
+pub(super) use decision::{Grounds, Trace, decided};
 pub use reader::{EventPage, EventQuery, EventReader};
 pub use view::{Audience, EventView, Mention, ScoresView};
 

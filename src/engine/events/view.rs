@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::engine::Ruled;
 use crate::engine::roster::Roster;
 use crate::store::events::{Record, Stance};
 use crate::store::{Alias, Event, GalleryName, PersonId};
@@ -100,7 +101,10 @@ impl Audience {
             gallery: event.gallery().cloned(),
             outcome: decision.map(|d| d.outcome.clone()),
             reason: match event {
-                Event::EnrolmentRefused { reason, .. } => Some(reason.clone()),
+                Event::EnrolmentRefused { reason, .. } | Event::Undelivered { reason, .. } => {
+                    Some(reason.clone())
+                }
+                Event::Alert => Some(Ruled::Alert.reason().to_owned()),
                 _ => decision.map(|d| d.reason.clone()),
             },
             source: decision.map(|d| d.source.clone()),
@@ -151,6 +155,9 @@ impl Audience {
                 vec![("token", hex::encode(token)), ("role", role.clone())]
             }
             Event::TokenRevoked { token } => vec![("token", hex::encode(token))],
+            Event::Undelivered { output, .. }
+            | Event::OutputUp { output }
+            | Event::OutputDown { output } => vec![("output", output.clone())],
             Event::Forbidden { rpc } => vec![("rpc", rpc.clone())],
             Event::Restored { without_ledger } => {
                 vec![("without_ledger", without_ledger.to_string())]

@@ -1,19 +1,23 @@
 //! The camera's frames, each put through the pipeline once however many calls are waiting.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 
-use crate::camera::Camera;
+use crate::camera::{Camera, Shot};
 use crate::engine::{EngineError, Reason, work};
+use crate::face::Zone;
 use crate::pipeline::{Observation, Pipeline};
 
 /// What one frame showed.
 #[derive(Clone)]
-pub(super) struct Seen {
-    pub(super) observation: Arc<Observation>,
-    pub(super) captured: Instant,
+pub(in crate::engine) struct Seen {
+    pub(in crate::engine) observation: Arc<Observation>,
+    pub(in crate::engine) shot: Arc<Shot>,
+    /// Whether only the door's zone was looked at.
+    pub(in crate::engine) zoned: bool,
 }
 
 pub(super) enum Next {
@@ -22,7 +26,7 @@ pub(super) enum Next {
     Ended(Reason),
 }
 
-/// It does nothing while no call is waiting.
+/// It does nothing while no call or door is waiting.
 pub(in crate::engine) struct Feed {
     camera: Arc<Camera>,
     pipeline: Arc<Pipeline>,
@@ -31,6 +35,9 @@ pub(in crate::engine) struct Feed {
     newest: Mutex<Option<Seen>>,
     /// One permit, held by a live enrolment.
     free: Semaphore,
+    sittings: AtomicU64,
+    /// Has a clone for each live call.
+    calls: Arc<()>,
 }
 
 impl Feed {
@@ -40,6 +47,8 @@ impl Feed {
             pipeline,
             newest: Mutex::new(None),
             free: Semaphore::new(1),
+            sittings: AtomicU64::new(0),
+            calls: Arc::new(()),
         }
     }
 
@@ -49,34 +58,73 @@ impl Feed {
 
     /// Takes the camera for an enrolment, until the permit is dropped.
     pub(super) fn reserve(&self) -> Result<SemaphorePermit<'_>, EngineError> {
-        self.free.try_acquire().map_err(|_| EngineError::CameraBusy)
+        let permit = self
+            .free
+            .try_acquire()
+            .map_err(|_| EngineError::CameraBusy)?;
+        self.sittings.fetch_add(1, Ordering::SeqCst);
+        Ok(permit)
     }
 
-    pub(super) fn check_free(&self) -> Result<(), EngineError> {
+    /// How many enrolments have taken the camera.
+    pub(in crate::engine) fn sittings(&self) -> u64 {
+        self.sittings.load(Ordering::SeqCst)
+    }
+
+    /// While this is held, the door has whole frames examined, so that a call can share them.
+    pub(super) fn join(&self) -> Arc<()> {
+        self.calls.clone()
+    }
+
+    pub(in crate::engine) fn check_free(&self) -> Result<(), EngineError> {
         match self.free.available_permits() {
             0 => Err(EngineError::CameraBusy),
             _ => Ok(()),
         }
     }
 
-    /// A frame captured later than `after`.
+    /// A whole frame captured later than `after`.
     pub(super) async fn next(&self, after: Instant) -> Result<Next, EngineError> {
         let mut newest = self.newest.lock().await;
-        if let Some(seen) = newest.as_ref().filter(|seen| seen.captured > after) {
+        let fresh = |seen: &&Seen| seen.shot.captured > after && !seen.zoned;
+        if let Some(seen) = newest.as_ref().filter(fresh) {
             return Ok(Next::Frame(seen.clone()));
         }
         let shot = match self.camera.next_shot(after).await {
             Ok(shot) => shot,
             Err(down) => return Ok(Next::Ended(Reason::CameraDown(down.why))),
         };
+        let seen = self.examine(shot, None).await?;
+        Ok(Next::Frame(newest.insert(seen).clone()))
+    }
+
+    /// What `shot`, or a later one, shows of `zone` at least.
+    pub(in crate::engine) async fn within(
+        &self,
+        shot: Arc<Shot>,
+        zone: Zone,
+    ) -> Result<Seen, EngineError> {
+        let mut newest = self.newest.lock().await;
+        if let Some(seen) = newest
+            .as_ref()
+            .filter(|seen| seen.shot.captured >= shot.captured)
+        {
+            return Ok(seen.clone());
+        }
+        let alone = Arc::strong_count(&self.calls) == 1;
+        let seen = self.examine(shot, alone.then_some(zone)).await?;
+        Ok(newest.insert(seen).clone())
+    }
+
+    async fn examine(&self, shot: Arc<Shot>, zone: Option<Zone>) -> Result<Seen, EngineError> {
         let pipeline = self.pipeline.clone();
-        let seen = work::vision(move || {
+        work::vision(move || {
             Ok(Seen {
-                observation: Arc::new(pipeline.observe(&shot.frame)?),
-                captured: shot.captured,
+                observation: Arc::new(pipeline.observe_within(&shot.frame, zone.as_ref())?),
+                shot,
+                zoned: zone.is_some(),
             })
         })
-        .await?;
-        Ok(Next::Frame(newest.insert(seen).clone()))
+        .await
     }
 }

@@ -13,21 +13,21 @@ use crate::pipeline::Observation;
 
 /// `F` is whatever the caller needs to compare, store or answer for the frame.
 #[derive(Debug, Clone)]
-pub(super) struct Glimpse<F> {
-    pub(super) frame: F,
-    pub(super) at: Instant,
+pub(in crate::engine) struct Glimpse<F> {
+    pub(in crate::engine) frame: F,
+    pub(in crate::engine) at: Instant,
     /// Why it may not be enrolled or matched.
-    pub(super) refusal: Option<Refusal>,
+    pub(in crate::engine) refusal: Option<Refusal>,
     /// Where the face is, in camera space, if one could be placed.
-    pub(super) place: Option<Point3<f32>>,
+    pub(in crate::engine) place: Option<Point3<f32>>,
     /// 0 if no face could be placed.
-    pub(super) turn_degrees: f32,
+    pub(in crate::engine) turn_degrees: f32,
     /// Degrees towards the image's right; 0 if no face could be placed.
-    pub(super) yaw: f32,
+    pub(in crate::engine) yaw: f32,
 }
 
 impl<F> Glimpse<F> {
-    pub(super) fn is(&self, kind: RefusalKind) -> bool {
+    pub(in crate::engine) fn is(&self, kind: RefusalKind) -> bool {
         self.refusal.is_some_and(|refusal| refusal.kind() == kind)
     }
 }
@@ -36,7 +36,7 @@ impl From<Seen> for Glimpse<Arc<Observation>> {
     fn from(seen: Seen) -> Self {
         let sample = seen.observation.sample.as_ref();
         Self {
-            at: seen.captured,
+            at: seen.shot.captured,
             refusal: acceptance::usable(&seen.observation, Medium::Depth).err(),
             place: sample.and_then(|sample| Some(sample.pose?.origin)),
             turn_degrees: sample.map_or(0.0, |sample| sample.turn_degrees),
@@ -47,7 +47,7 @@ impl From<Seen> for Glimpse<Arc<Observation>> {
 }
 
 /// Compares the faces in a frame and an earlier one.
-pub(super) fn kinship(
+pub(in crate::engine) fn kinship(
     matcher: &Matcher,
 ) -> impl Fn(&Arc<Observation>, &Arc<Observation>) -> Kinship {
     |later, earlier| match (&later.sample, &earlier.sample) {
@@ -58,7 +58,7 @@ pub(super) fn kinship(
 
 /// Scripted frames for the state machines' tests.
 #[cfg(test)]
-pub(super) mod script {
+pub(in crate::engine) mod script {
     use std::time::Duration;
 
     use super::*;

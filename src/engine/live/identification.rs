@@ -6,7 +6,7 @@ use super::Tally;
 use crate::face::{Refusal, RefusalKind};
 
 /// The decisions that one call may make. The threshold allows for as many.
-pub(super) const TRIES: u32 = 3;
+pub(in crate::engine) const TRIES: u32 = 3;
 
 /// Frames closer together than this are so alike that a second try would be wasted.
 const SPACING: Duration = Duration::from_millis(250);
@@ -16,7 +16,7 @@ const FREE_UNCLEAR: u32 = 30;
 
 /// What to do with a frame.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(in crate::engine) enum Step {
     /// Nothing.
     Wait,
     /// Decide on it, and go on unless it matches.
@@ -26,7 +26,9 @@ pub(super) enum Step {
 }
 
 /// `F` is whatever the caller needs to answer for a frame.
-pub(super) struct Identification<F> {
+pub(in crate::engine) struct Identification<F> {
+    /// The least time before each try but the first.
+    spacing: [Duration; TRIES as usize - 1],
     tries: u32,
     unclear: u32,
     tried_at: Option<Instant>,
@@ -34,8 +36,13 @@ pub(super) struct Identification<F> {
 }
 
 impl<F> Identification<F> {
-    pub(super) fn new() -> Self {
+    pub(in crate::engine) fn new() -> Self {
+        Self::spaced([SPACING; _])
+    }
+
+    pub(in crate::engine) fn spaced(spacing: [Duration; TRIES as usize - 1]) -> Self {
         Self {
+            spacing,
             tries: 0,
             unclear: 0,
             tried_at: None,
@@ -43,7 +50,12 @@ impl<F> Identification<F> {
         }
     }
 
-    pub(super) fn observe(&mut self, frame: F, refusal: Option<Refusal>, at: Instant) -> Step {
+    pub(in crate::engine) fn observe(
+        &mut self,
+        frame: F,
+        refusal: Option<Refusal>,
+        at: Instant,
+    ) -> Step {
         // A spoof uses up a try, or a forgery could be waved about until one frame passed.
         self.unclear += u32::from(refusal == Some(Refusal::Unclear));
         let suspect = |refusal: &Refusal| {
@@ -54,7 +66,8 @@ impl<F> Identification<F> {
             self.refusals.add(refusal, frame);
             return Step::Wait;
         }
-        if self.tries == TRIES || self.tried_at.is_some_and(|last| at < last + SPACING) {
+        let too_soon = |last| at < last + self.spacing[self.tries as usize - 1];
+        if self.tries == TRIES || self.tried_at.is_some_and(too_soon) {
             return Step::Wait;
         }
         self.tries += 1;
@@ -67,7 +80,7 @@ impl<F> Identification<F> {
     }
 
     /// The frame that best explains why there was nothing to try.
-    pub(super) fn give_up(self) -> Option<(Refusal, F)> {
+    pub(in crate::engine) fn give_up(self) -> Option<(Refusal, F)> {
         self.refusals.most_telling()
     }
 }

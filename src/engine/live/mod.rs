@@ -12,9 +12,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use enrolment::{Hint, Plan, Progress};
-pub(super) use feed::Feed;
+pub(super) use feed::{Feed, Seen};
+#[cfg(test)]
+pub(super) use glimpse::script;
+pub(super) use glimpse::{Glimpse, kinship};
 pub use guide::Posture;
+pub(super) use identification::{Identification, Step, TRIES};
 pub(super) use tally::Tally;
+pub(super) use track::Track;
 
 use super::acceptance::Medium;
 use super::events::Trace;
@@ -25,9 +30,6 @@ use crate::face::{Liveness, RefusalKind};
 use crate::store::Person;
 use enrolment::Sitting;
 use feed::Next;
-use glimpse::Glimpse;
-use identification::{Identification, Step, TRIES};
-use track::Track;
 
 const MAX_LIVE_SAMPLES: usize = 20;
 
@@ -82,7 +84,7 @@ impl Engine {
         timeout: Option<Duration>,
         mut tried: impl FnMut(&Answer),
     ) -> Result<Answer, EngineError> {
-        let mut after = Instant::now();
+        let (mut after, _joined) = (Instant::now(), self.0.feed.join());
         let timeout = timeout.unwrap_or(self.0.config.live_timeout);
         let deadline = last_moment(after, timeout, ANSWER_MARGIN);
         let asked = question.clone();
@@ -92,7 +94,7 @@ impl Engine {
 
         let source = self.camera().status().source.into();
         let (mut call, mut last_answer) = (Identification::new(), None);
-        let (mut track, kinship) = (Track::new(), glimpse::kinship(&self.0.matcher));
+        let (mut track, kinship) = (Track::new(), kinship(&self.0.matcher));
         let evidence = |newest, support| Evidence {
             newest,
             support,
@@ -107,18 +109,14 @@ impl Engine {
                 Next::Ended(reason) => break reason,
             };
             self.0.feed.check_free()?;
-            after = seen.captured;
+            after = seen.shot.captured;
             let seen = Glimpse::from(seen);
             let support = track.observe(&seen, &kinship);
             let step = call.observe(seen.frame.clone(), seen.refusal, seen.at);
             if step != Step::Wait {
                 let answer = self.answer(question.clone(), evidence(seen.frame, support));
                 let answer = answer.await?;
-                let is_known = matches!(
-                    answer.reason,
-                    Reason::Match | Reason::Suspended | Reason::Expired
-                );
-                if step == Step::LastTry || is_known {
+                if step == Step::LastTry || answer.reason.knows_who() {
                     return Ok(answer);
                 }
                 if answer.liveness == Liveness::Failed {
@@ -179,7 +177,7 @@ impl Engine {
         let mut sitting = Sitting::new(plan);
         tell(sitting.progress());
         let mut ended = Reason::Incomplete;
-        let kinship = glimpse::kinship(&self.0.matcher);
+        let kinship = kinship(&self.0.matcher);
         while !sitting.is_over() {
             let seen = match self.next_frame(after, deadline).await? {
                 Next::Frame(seen) => seen,
@@ -189,7 +187,7 @@ impl Engine {
                     break;
                 }
             };
-            after = seen.captured;
+            after = seen.shot.captured;
             if let Some(progress) = sitting.observe(seen.into(), &kinship) {
                 tell(progress);
             }

@@ -17,7 +17,7 @@ const MEMORY: Duration = Duration::from_millis(1500);
 const MM_PER_DEGREE: f32 = 25.0;
 
 /// The usable frames of the face in view. It outlives any one decision and knows of no call.
-pub(super) struct Track<F> {
+pub(in crate::engine) struct Track<F> {
     tracker: Tracker,
     id: TrackId,
     /// Best first.
@@ -25,7 +25,7 @@ pub(super) struct Track<F> {
 }
 
 impl<F: Clone> Track<F> {
-    pub(super) fn new() -> Self {
+    pub(in crate::engine) fn new() -> Self {
         Self {
             tracker: Tracker::default(),
             id: TrackId::default(),
@@ -34,7 +34,7 @@ impl<F: Clone> Track<F> {
     }
 
     /// Takes in the newest frame, and returns the earlier ones that may be fused with it.
-    pub(super) fn observe(
+    pub(in crate::engine) fn observe(
         &mut self,
         newest: &Glimpse<F>,
         kinship: impl Fn(&F, &F) -> Kinship,
@@ -69,11 +69,17 @@ impl<F: Clone> Track<F> {
     }
 
     /// After a forgery, nothing seen before it counts.
-    pub(super) fn distrust(&mut self) {
+    pub(in crate::engine) fn distrust(&mut self) {
         self.frames.clear();
     }
 
-    fn follow(&mut self, newest: &Glimpse<F>) {
+    /// Changes whenever the face may have been replaced.
+    pub(in crate::engine) fn id(&self) -> TrackId {
+        self.id
+    }
+
+    /// Takes in where a face is, and nothing else of it.
+    pub(in crate::engine) fn follow(&mut self, newest: &Glimpse<F>) {
         if let Some(place) = newest.place {
             let id = self.tracker.follow(place, newest.at);
             if std::mem::replace(&mut self.id, id) != id {

@@ -106,6 +106,18 @@ pub enum Event {
     KeyRotated,
     /// A person was added from a list, with no samples.
     Listed { person: PersonId },
+    /// Forgeries keep coming at the door.
+    Alert,
+    /// An output did not pass on a person's grant, with this reason code.
+    Undelivered {
+        output: String,
+        person: PersonId,
+        reason: String,
+    },
+    /// An output reached its peer.
+    OutputUp { output: String },
+    /// An output lost its peer, or failed to reach it.
+    OutputDown { output: String },
 }
 
 /// How one attempt at a face ended, and what that rested on.
@@ -194,6 +206,10 @@ impl Event {
         "restored",
         "key_rotated",
         "listed",
+        "alert",
+        "undelivered",
+        "output_up",
+        "output_down",
     ];
 
     /// The stable word that programs rely on.
@@ -229,6 +245,10 @@ impl Event {
             Self::Restored { .. } => "restored",
             Self::KeyRotated => "key_rotated",
             Self::Listed { .. } => "listed",
+            Self::Alert => "alert",
+            Self::Undelivered { .. } => "undelivered",
+            Self::OutputUp { .. } => "output_up",
+            Self::OutputDown { .. } => "output_down",
         }
     }
 
@@ -240,6 +260,7 @@ impl Event {
             Self::Enrolled { person, .. }
             | Self::Updated { person, .. }
             | Self::Listed { person }
+            | Self::Undelivered { person, .. }
             | Self::Suspended { person }
             | Self::Resumed { person }
             | Self::Erased { person }
@@ -276,6 +297,10 @@ impl Event {
                 | Self::AuthenticationFailed
                 | Self::Forbidden { .. }
                 | Self::Omitted { .. }
+                | Self::Alert
+                | Self::Undelivered { .. }
+                | Self::OutputUp { .. }
+                | Self::OutputDown { .. }
         )
     }
 }

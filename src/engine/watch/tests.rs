@@ -1,0 +1,1 @@
+//! The porter, on scripted frames.
