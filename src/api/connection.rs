@@ -21,7 +21,11 @@ use super::access::{Origin, Quota, peer};
 
 /// On each listener. Together they stay well under the usual 1024 open files.
 const MAX_CONNECTIONS: usize = 256;
-const MAX_PEER_CONNECTIONS: usize = 64;
+
+/// The most connections to a TCP port, in all and from one peer.
+pub(super) struct Crowd(usize, usize);
+pub(super) const CALLERS: Crowd = Crowd(MAX_CONNECTIONS, 64);
+pub(super) const MONITORS: Crowd = Crowd(32, 16);
 
 /// Above the limits on calls, so that a caller who passes those hears so and is not left waiting.
 const MAX_HTTP2_STREAMS: u32 = 256;
@@ -65,11 +69,11 @@ impl Host {
         }
     }
 
-    pub(super) async fn accept_tcp(&self, tcp: Option<Tcp>) -> Infallible {
+    pub(super) async fn accept_tcp(&self, tcp: Option<Tcp>, Crowd(all, each): Crowd) -> Infallible {
         let Some(Tcp { listener, tls, .. }) = tcp else {
             return std::future::pending().await;
         };
-        let quota = Quota::new("connections", MAX_CONNECTIONS, MAX_PEER_CONNECTIONS);
+        let quota = Quota::new("connections", all, each);
         loop {
             let (stream, address) = accepted(|| listener.accept()).await;
             let peer = peer(address.ip());

@@ -1,4 +1,4 @@
-//! The standard health service. The daemon as a whole is unhealthy while its camera is blind; the
+//! The standard health service. The daemon as a whole is unhealthy while it is not ready; the
 //! `Depthgate` service, which still takes uploads, is not.
 
 use std::convert::Infallible;
@@ -7,17 +7,13 @@ use tonic_health::ServingStatus::{NotServing, Serving};
 use tonic_health::server::HealthReporter;
 
 use super::proto::depthgate_server::SERVICE_NAME;
-use crate::camera::{Camera, CameraState, CameraStatus};
+use crate::engine::Engine;
 
 const DAEMON: &str = "";
 
-fn is_healthy(camera: &CameraStatus) -> bool {
-    camera.state == CameraState::None || camera.state.expects_frames()
-}
-
 /// Reports the present state, and returns whether it is healthy.
-async fn report(reporter: &HealthReporter, camera: &Camera) -> bool {
-    let healthy = is_healthy(&camera.status());
+async fn report(reporter: &HealthReporter, engine: &Engine) -> bool {
+    let healthy = engine.readiness().is_ok();
     let status = if healthy { Serving } else { NotServing };
     reporter.set_service_status(DAEMON, status).await;
     healthy
@@ -26,19 +22,19 @@ async fn report(reporter: &HealthReporter, camera: &Camera) -> bool {
 /// Reports every change from the state `healthy`.
 pub(super) async fn follow(
     reporter: &HealthReporter,
-    camera: &Camera,
+    engine: &Engine,
     mut healthy: bool,
 ) -> Infallible {
     loop {
-        camera.status_when(|now| is_healthy(now) != healthy).await;
-        healthy = report(reporter, camera).await;
+        engine.readiness_leaves(healthy).await;
+        healthy = report(reporter, engine).await;
     }
 }
 
 /// Reports that the service is up, and the daemon's state; returns whether that is healthy.
-pub(super) async fn open(reporter: &HealthReporter, camera: &Camera) -> bool {
+pub(super) async fn open(reporter: &HealthReporter, engine: &Engine) -> bool {
     reporter.set_service_status(SERVICE_NAME, Serving).await;
-    report(reporter, camera).await
+    report(reporter, engine).await
 }
 
 /// Tells watchers that the daemon is going, and ends their streams so that it can drain.

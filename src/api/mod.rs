@@ -3,9 +3,11 @@
 mod access;
 mod backup;
 mod connection;
+mod door;
 mod events;
 mod health;
 mod list;
+mod metrics;
 mod preview;
 pub mod proto;
 mod reply;

@@ -243,6 +243,7 @@ pub(super) fn status(status: Status) -> proto::StatusResponse {
             serial: camera.serial.unwrap_or_default(),
             alignment: camera.alignment.map_or("", |a| a.as_str()).to_owned(),
         }),
+        door: None,
         listen: String::new(),
         uptime_seconds: status.uptime.as_secs(),
     }

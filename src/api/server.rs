@@ -14,11 +14,11 @@ use tonic::service::Routes;
 use tower::ServiceExt;
 
 use super::access::{Caller, Gate, SMALL_BYTES, guard};
-use super::connection::Host;
+use super::connection::{CALLERS, Host, MONITORS};
 use super::proto::depthgate_server::{DepthgateServer, SERVICE_NAME};
 use super::proto::{DESCRIPTORS, MAX_REQUEST_BYTES};
 use super::service::Service;
-use super::{Socket, health, web};
+use super::{Socket, health, metrics, web};
 use crate::engine::Engine;
 
 /// Why the service could not run.
@@ -86,9 +86,10 @@ pub async fn serve(
         listener,
         file: _file,
         tcp,
+        monitoring,
     } = socket;
     let (mut reporter, health_service) = tonic_health::server::health_reporter();
-    let healthy = health::open(&reporter, engine.camera()).await;
+    let healthy = health::open(&reporter, &engine).await;
     let routes = grpc(Routes::new(health_service))?;
     let (open, mut all_closed) = mpsc::channel(1);
     let closing = CancellationToken::new();
@@ -101,14 +102,19 @@ pub async fn serve(
     if let Some(tcp) = &tcp {
         remote.routes = web::routes(remote.routes, tcp)?;
     }
+    let monitored = Host {
+        routes: metrics::routes(engine.clone()),
+        ..host.clone()
+    };
     tokio::select! {
         never = host.accept_local(listener) => match never {},
-        never = remote.accept_tcp(tcp) => match never {},
-        never = health::follow(&reporter, engine.camera(), healthy) => match never {},
+        never = remote.accept_tcp(tcp, CALLERS) => match never {},
+        never = monitored.accept_tcp(monitoring, MONITORS) => match never {},
+        never = health::follow(&reporter, &engine, healthy) => match never {},
         () = shutdown => {}
     }
 
-    drop((host, remote));
+    drop((host, remote, monitored));
     health::close(&mut reporter).await;
     engine.stop();
     closing.cancel();

@@ -351,6 +351,17 @@ impl Depthgate for Service {
         Ok(Response::new(super::preview::stream(self.1.clone(), depth)))
     }
 
+    async fn claim_at_door(&self, call: Request<ClaimAtDoorRequest>) -> Reply<ClaimAtDoorResponse> {
+        super::door::claim(&self.1, call.into_inner()).await?;
+        Ok(Response::new(ClaimAtDoorResponse {}))
+    }
+
+    type WatchDoorStream = BoxStream<WatchDoorResponse>;
+
+    async fn watch_door(&self, _call: Request<WatchDoorRequest>) -> Reply<Self::WatchDoorStream> {
+        Ok(Response::new(super::door::stream(&self.1)?))
+    }
+
     async fn status(&self, _call: Request<StatusRequest>) -> Reply<StatusResponse> {
         let status = reply::status(self.0.status().await?);
         Ok(Response::new(self.1.status(status).await?))

@@ -40,6 +40,7 @@ pub struct Socket {
     pub(super) listener: UnixListener,
     pub(super) file: SocketFile,
     pub(super) tcp: Option<Tcp>,
+    pub(super) monitoring: Option<Tcp>,
 }
 
 /// Removes the socket's file when dropped.
@@ -67,6 +68,7 @@ impl Socket {
                     _engine: engine.clone(),
                 },
                 tcp: None,
+                monitoring: None,
             }),
             Err(cause) => Err(ServeError::Bind { path, cause }),
         }
@@ -77,7 +79,12 @@ impl Socket {
         Self { tcp, ..self }
     }
 
-    /// Where that port is.
+    /// Adds a port for the metrics and readiness.
+    pub fn with_monitoring(self, monitoring: Option<Tcp>) -> Self {
+        Self { monitoring, ..self }
+    }
+
+    /// Where the port for calls is.
     pub fn url(&self) -> Option<String> {
         self.tcp.as_ref().map(Tcp::url)
     }

@@ -43,6 +43,14 @@ impl Tcp {
         if tls.is_none() && !address.ip().to_canonical().is_loopback() {
             return Err(ServeError::NeedsTls(address));
         }
+        Self::bind_public(address, tls).await
+    }
+
+    /// As [`Self::bind`] on any address, for a port that carries no token, name or face.
+    pub async fn bind_public(
+        address: SocketAddr,
+        tls: Option<&TlsFiles>,
+    ) -> Result<Self, ServeError> {
         let (tls, certificate) = tls.map(acceptor).transpose()?.unzip();
         let failed = |cause| ServeError::Listen { address, cause };
         let listener = TcpListener::bind(address).await.map_err(failed)?;

@@ -14,8 +14,9 @@ pub(super) fn asked(call: &CreateTokenRequest) -> Result<(DisplayName, Rights), 
         proto::Role::Client => Role::Client,
         proto::Role::Auditor => Role::Auditor,
         proto::Role::Kiosk => Role::Kiosk,
+        proto::Role::Screen => Role::Screen,
     };
-    if call.scores && matches!(role, Role::Enroller | Role::Kiosk) {
+    if call.scores && matches!(role, Role::Enroller | Role::Kiosk | Role::Screen) {
         return Err(invalid("only a client or an auditor can be given scores"));
     }
     let galleries = request::galleries(&call.galleries)?;
@@ -41,6 +42,7 @@ pub(super) fn role(role: Role) -> proto::Role {
         Role::Client => proto::Role::Client,
         Role::Auditor => proto::Role::Auditor,
         Role::Kiosk => proto::Role::Kiosk,
+        Role::Screen => proto::Role::Screen,
     }
 }
 

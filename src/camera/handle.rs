@@ -99,6 +99,11 @@ impl Camera {
         self.shared.slot.borrow().shot.clone()
     }
 
+    /// When the newest frame was taken, even if the camera has since been lost.
+    pub fn last_captured(&self) -> Option<Instant> {
+        self.shared.slot.borrow().captured
+    }
+
     /// The newest shot, once there is one taken later than `after`: pass the time a call arrived,
     /// then each shot's own `captured`.
     ///

@@ -16,6 +16,8 @@ use crate::frame::Frame;
 pub struct Slot {
     pub status: CameraStatus,
     pub shot: Option<Arc<Shot>>,
+    /// When the newest frame was taken, which outlasts it.
+    pub captured: Option<Instant>,
     stopped: bool,
 }
 
@@ -58,6 +60,7 @@ impl Shared {
             slot: watch::Sender::new(Slot {
                 status,
                 shot: None,
+                captured: None,
                 stopped: false,
             }),
             led: Mutex::new(Led::Green),
@@ -115,6 +118,7 @@ impl Shared {
             }
             slot.status.state = CameraState::Streaming;
             slot.status.frames += 1;
+            slot.captured = Some(captured);
             slot.shot = Some(Arc::new(Shot {
                 frame,
                 sequence: slot.status.frames,

@@ -10,6 +10,7 @@ use super::backup::BackupArgs;
 use super::calibrate::CalibrateArgs;
 use super::cert::CertArgs;
 use super::demo::DemoArgs;
+use super::door::DoorCommand;
 use super::enroll::EnrollArgs;
 use super::eval::EvalArgs;
 use super::events::EventsArgs;
@@ -46,8 +47,13 @@ pub enum Command {
     Demo(DemoArgs),
     /// Run the daemon
     Serve(ServeArgs),
-    /// Show the daemon's profile, people and camera
+    /// Show the daemon's profile, people, camera and door
     Status,
+    /// Pass a card to the watched door, or follow its state
+    Door {
+        #[command(subcommand)]
+        command: DoorCommand,
+    },
     /// Enrol a person, or add samples to one, from captures or the live camera
     Enroll(EnrollArgs),
     /// Say who is in each capture, or in front of the camera

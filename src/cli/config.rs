@@ -84,6 +84,7 @@ pub struct Config {
     pub hosts: Vec<String>,
     pub kiosk_words: Option<PathBuf>,
     pub events_megabytes: u64,
+    pub metrics: listen::MetricsConfig,
     pub camera: CameraConfig,
     pub door: DoorConfig,
     pub embedding: Option<OwnEmbedding>,
@@ -108,6 +109,7 @@ impl Default for Config {
             hosts: Vec::new(),
             kiosk_words: None,
             events_megabytes: engine.event_bytes >> 20,
+            metrics: Default::default(),
             camera: CameraConfig::default(),
             door: DoorConfig::default(),
             embedding: None,
@@ -156,7 +158,7 @@ impl Config {
         {
             anchor(path, folder)?;
         }
-        if let Some(tls) = &mut config.tls {
+        for tls in config.tls.iter_mut().chain(&mut config.metrics.tls) {
             for path in [&mut tls.cert, &mut tls.key]
                 .into_iter()
                 .chain(&mut tls.client_ca)
@@ -228,6 +230,19 @@ mod tests {
             .next()
             .unwrap();
         assert_eq!(parse(example).unwrap(), Config::default());
+    }
+
+    #[test]
+    fn every_documented_setup_of_a_door_is_a_config() {
+        for name in ["metrics"] {
+            let path = format!("{}/docs/{name}.md", env!("CARGO_MANIFEST_DIR"));
+            let page = std::fs::read_to_string(path).unwrap();
+            assert!(page.contains("```toml"), "{name}");
+            for block in page.split("```toml").skip(1) {
+                let (text, _) = block.split_once("```").unwrap();
+                assert_eq!(parse(text).err(), None, "{name}: {text}");
+            }
+        }
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The options of `serve` for its TCP port.
+//! The options of `serve` for its TCP ports.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use clap::Args;
 use serde::{Deserialize, Deserializer};
 
 use super::config::Config;
-use crate::api::TlsFiles;
+use crate::api::{Tcp, TlsFiles};
 
 #[derive(Args)]
 pub struct ListenArgs {
@@ -48,6 +48,32 @@ impl ListenArgs {
             "TLS is set up, but there is no port for it: pass --listen"
         );
         Ok(())
+    }
+}
+
+/// The config file's `[metrics]`.
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MetricsConfig {
+    #[serde(deserialize_with = "from_config")]
+    listen: Option<SocketAddr>,
+    pub tls: Option<TlsFiles>,
+}
+
+impl MetricsConfig {
+    /// Its port, if it has one.
+    pub async fn bind(&self) -> anyhow::Result<Option<Tcp>> {
+        let Some(address) = self.listen else {
+            ensure!(
+                self.tls.is_none(),
+                "[metrics.tls] is set, but metrics.listen is not"
+            );
+            return Ok(None);
+        };
+        let port = Tcp::bind_public(address, self.tls.as_ref()).await;
+        let port = port.context("cannot serve the metrics")?;
+        tracing::info!(url = port.url(), "serving metrics");
+        Ok(Some(port))
     }
 }
 

@@ -7,6 +7,7 @@ mod cert;
 mod client;
 mod config;
 mod demo;
+mod door;
 mod enroll;
 mod eval;
 mod events;
@@ -95,6 +96,7 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
             call(tokens::run(global, command.unwrap_or(TokensCommand::List)))
         }
         Command::Events(args) => call(events::run(global, args)),
+        Command::Door { command } => call(door::run(global, command)),
         Command::Status => call(status::run(global)),
         Command::Enroll(args) => call(enroll::run(global, args)),
         Command::Identify(args) => call(recognise::identify(global, args)),

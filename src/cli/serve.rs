@@ -130,6 +130,7 @@ impl Daemon {
             ),
             None => None,
         };
+        let monitoring = config.metrics.bind().await?;
         let (camera, settings) = (config.camera.clone(), config.engine());
         let open = move || {
             let camera = Camera::start_held(camera)?;
@@ -141,7 +142,9 @@ impl Daemon {
             let watch = engine.start_watching(config.door.clone())?;
             outputs = Some(Outputs::start(&config.outputs(), &watch)?);
         }
-        let socket = Socket::bind(&engine)?.with_tcp(tcp);
+        let socket = Socket::bind(&engine)?
+            .with_tcp(tcp)
+            .with_monitoring(monitoring);
         Ok(Self {
             engine,
             socket,

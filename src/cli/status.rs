@@ -1,13 +1,13 @@
 //! `status`.
 
 use jiff::SignedDuration;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Exit;
 use super::args::Global;
 use super::client::{connect, reply, word};
 use super::output::{self, count};
-use crate::api::proto::StatusRequest;
+use crate::api::proto::{DoorStatus, OutputStatus, StatusRequest};
 
 pub async fn run(global: &Global) -> anyhow::Result<Exit> {
     let mut client = connect(global).await?;
@@ -29,6 +29,7 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
             "serial": camera.serial,
             "alignment": camera.alignment,
         },
+        "door": status.door.as_ref().map(door_view),
     });
     let uptime = SignedDuration::from_secs(status.uptime_seconds.try_into()?);
     let frames = count(camera.frames, "frame", "frames");
@@ -49,6 +50,41 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
         ("Listening", status.listen),
     ];
     fields.extend(known.into_iter().filter(|(_, value)| !value.is_empty()));
+    if let Some(door) = &status.door {
+        fields.push((
+            "Door",
+            format!("{} ({}): {}", door.name, door.mode, door.state),
+        ));
+        fields.extend(door.outputs.iter().map(|o| ("Output", output_line(o))));
+    }
     global.output().result(&view, output::fields(fields))?;
     Ok(Exit::Success)
+}
+
+fn door_view(door: &DoorStatus) -> Value {
+    let outputs = door.outputs.iter().map(|output| {
+        json!({
+            "name": output.name,
+            "up": output.up,
+            "fault": (!output.fault.is_empty()).then_some(&output.fault),
+            "delivered": output.delivered,
+            "dropped": output.dropped,
+        })
+    });
+    json!({
+        "name": door.name,
+        "mode": door.mode,
+        "state": door.state,
+        "outputs": outputs.collect::<Vec<_>>(),
+    })
+}
+
+fn output_line(output: &OutputStatus) -> String {
+    let health = match (output.up, output.fault.as_str()) {
+        (true, _) => "up".to_owned(),
+        (false, "") => "down".to_owned(),
+        (false, fault) => format!("down ({fault})"),
+    };
+    let (name, delivered, dropped) = (&output.name, output.delivered, output.dropped);
+    format!("{name}: {health}, {delivered} delivered, {dropped} dropped")
 }

@@ -40,12 +40,14 @@ pub enum Role {
     Admin,
     /// Enrol people and keep their records
     Enroller,
-    /// Identify and verify
+    /// Identify, verify and pass cards to the door
     Client,
     /// Read records and events
     Auditor,
     /// Run a live enrolment, and nothing else
     Kiosk,
+    /// Show the door's state, and nothing else
+    Screen,
 }
 
 pub async fn run(global: &Global, command: TokensCommand) -> anyhow::Result<Exit> {
@@ -79,6 +81,7 @@ pub async fn run(global: &Global, command: TokensCommand) -> anyhow::Result<Exit
                 Role::Client => proto::Role::Client,
                 Role::Auditor => proto::Role::Auditor,
                 Role::Kiosk => proto::Role::Kiosk,
+                Role::Screen => proto::Role::Screen,
             };
             let request = CreateTokenRequest {
                 name,

@@ -19,7 +19,9 @@ mod housekeeping;
 mod kin;
 mod list;
 mod live;
+mod meters;
 mod people;
+mod readiness;
 mod recognise;
 mod retention;
 mod retries;
@@ -54,6 +56,7 @@ pub use galleries::Gallery;
 pub use list::{Fault, Imported, MAX_LIST_BYTES, PeopleList};
 pub use live::{Hint, Plan, Posture, Progress};
 pub use people::{Page, PersonUpdate};
+pub use readiness::Unready;
 pub use recognise::{Question, Upload};
 pub use retention::Retention;
 pub use scope::{Authority, usual_gallery};
@@ -142,6 +145,7 @@ struct Core {
     under_way: retries::UnderWay,
     housekeeper: housekeeping::Housekeeper,
     feed: Feed,
+    meters: Arc<meters::Meters>,
     door: OnceLock<Arc<watch::Door>>,
     stopping: CancellationToken,
     opened: Instant,
@@ -162,7 +166,9 @@ impl Engine {
         let calendar = expiry::Calendar::from(store.last_write()?);
         let roster = Arc::new(RwLock::new(templates::load(&mut store, &pipeline)?));
         let unclean = trail.found_unclean();
-        trail.record(Actor::Daemon, Event::Started { unclean })?;
+        let (meters, started) = (Arc::<meters::Meters>::default(), Event::Started { unclean });
+        meters.happened(&started);
+        trail.record(Actor::Daemon, started)?;
         let pipeline = Arc::new(pipeline);
         let engine = Self(
             Arc::new(Core {
@@ -177,7 +183,8 @@ impl Engine {
                 under_way: Default::default(),
                 housekeeper: Default::default(),
                 roster,
-                feed: Feed::new(camera.into(), pipeline.clone()),
+                feed: Feed::new(camera.into(), pipeline.clone(), meters.clone()),
+                meters,
                 door: OnceLock::new(),
                 matcher: pipeline.matcher(),
                 pipeline,

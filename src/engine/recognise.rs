@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::acceptance::Medium;
 use super::events::{Grounds, Trace};
@@ -114,6 +115,7 @@ impl Engine {
             source: Source::Upload,
             tries: 1,
         };
+        self.0.meters.observed(&evidence.newest.timing);
         let trace = Trace::new(self, &question.gallery);
         trace.conclude(self.answer(question, evidence).await?)
     }
@@ -156,10 +158,12 @@ impl Core {
             .iter()
             .any(|members| members.len() == roster.len());
         let among = |id| everyone || galleries.iter().any(|members| members.contains(&id));
+        let began = Instant::now();
         let decision = match claimed {
             Some(id) => roster.index.verify(&probes, search, id),
             None => roster.index.identify(&probes, search, among),
         };
+        self.meters.searched(began, seen);
         let alias = |id| roster.by_id(id).alias.clone();
         let (reason, person) = match (acceptance::usable(seen, medium), decision.verdict) {
             (Err(refusal), _) => (Reason::Refused(refusal), None),

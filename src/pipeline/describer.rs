@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::timing::{Timing, timed};
 use super::{Detection, Models, PipelineError, Recipe, View};
 use crate::face::{
     Detector, Face, Finder, Jitter, Keypoints, Liveness, MeanFace, PhotoCrop, Refusal, RefusalKind,
@@ -29,6 +30,8 @@ pub struct Inspection {
     pub refusal: Option<Refusal>,
     /// What the liveness check found.
     pub liveness: Liveness,
+    /// How long that took.
+    pub timing: Timing,
 }
 
 /// Finds, checks and describes faces by one recipe.
@@ -86,22 +89,31 @@ impl Describer {
         frame: &Frame,
         zone: Option<&Zone>,
     ) -> Result<Inspection, PipelineError> {
-        let (face, alone) = match self.finder.find_within(frame, zone)? {
+        let (sighting, find) = timed(|| self.finder.find_within(frame, zone));
+        let mut timing = Timing {
+            find,
+            ..Timing::default()
+        };
+        let (face, alone) = match sighting? {
             Sighting::Nothing(refusal) => {
                 return Ok(Inspection {
                     face: None,
                     refusal: Some(refusal),
                     liveness: Liveness::NotAssessed,
+                    timing,
                 });
             }
             Sighting::One(face) => (face, Ok(())),
             Sighting::Several(face) => (face, Err(Refusal::SeveralFaces)),
         };
         // A real face that is badly seen would fail liveness too, and must get a hint instead.
-        let usable = alone.and_then(|()| check_quality(&face));
-        let refusal = usable
-            .and_then(|()| check_liveness(&face, self.finder.mean()))
-            .err();
+        let (refusal, check) = timed(|| {
+            let usable = alone.and_then(|()| check_quality(&face));
+            usable
+                .and_then(|()| check_liveness(&face, self.finder.mean()))
+                .err()
+        });
+        timing.check = Some(check);
         let liveness = match refusal.map(Refusal::kind) {
             None => Liveness::Passed,
             Some(RefusalKind::Spoof) => Liveness::Failed,
@@ -111,6 +123,7 @@ impl Describer {
             face: Some(face),
             refusal,
             liveness,
+            timing,
         })
     }
 

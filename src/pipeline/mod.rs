@@ -5,6 +5,9 @@ mod fitted;
 mod models;
 mod recipe;
 mod site;
+mod timing;
+
+use std::time::Instant;
 
 use sha2::{Digest, Sha256};
 
@@ -13,12 +16,14 @@ pub use fitted::{Encoder, Fitted};
 pub use models::{FetchError, ModelError, ModelFile, Models, OwnEmbedding};
 pub use recipe::{Detection, Profile, Recipe, View};
 pub use site::SiteCalibration;
+pub use timing::Timing;
 
 use crate::face::{Crop, FaceError, Jitter, Liveness, MeanFace, Pose, Refusal, Zone};
 use crate::features::{Channel, Projection, Template};
 use crate::frame::{Colour, Frame};
 use crate::inference::NetworkError;
 use crate::matching::Matcher;
+use timing::timed;
 
 /// Raised with any change to the code that alters templates, so that stored ones are made again.
 const TEMPLATE_VERSION: u32 = 1;
@@ -70,6 +75,8 @@ pub struct Observation {
     pub refusal: Option<Refusal>,
     /// What the liveness check found.
     pub liveness: Liveness,
+    /// How long each stage took.
+    pub timing: Timing,
 }
 
 /// Turns frames into samples. One pipeline serves every thread.
@@ -185,25 +192,32 @@ impl Pipeline {
             face,
             refusal,
             liveness,
+            mut timing,
         } = self.describer.inspect_within(frame, zone)?;
-        let sample = face.map(|face| {
-            let description = self.describer.describe(&face)?;
-            Ok::<_, PipelineError>(self.sample(
-                &description,
-                Some(face.fit.pose),
-                Crop::Capture(face.crop),
-            ))
+        let (sample, describe) = timed(|| {
+            face.map(|face| {
+                let description = self.describer.describe(&face)?;
+                Ok::<_, PipelineError>(self.sample(
+                    &description,
+                    Some(face.fit.pose),
+                    Crop::Capture(face.crop),
+                ))
+            })
         });
+        timing.describe = sample.is_some().then_some(describe);
         Ok(Observation {
             sample: sample.transpose()?,
             refusal,
             liveness,
+            timing,
         })
     }
 
     /// As [`Self::observe`] for a picture without depth, whose liveness is never assessed.
     pub fn observe_photo(&self, photo: &Colour) -> Result<Observation, PipelineError> {
-        let (sample, refusal) = match self.describer.inspect_photo(photo)? {
+        let (found, find) = timed(|| self.describer.inspect_photo(photo));
+        let began = Instant::now();
+        let (sample, refusal) = match found? {
             Ok(crop) => (
                 Some(self.sample(
                     &self.describer.describe_photo(&crop)?,
@@ -215,6 +229,11 @@ impl Pipeline {
             Err(refusal) => (None, Some(refusal)),
         };
         Ok(Observation {
+            timing: Timing {
+                find,
+                describe: sample.is_some().then(|| began.elapsed()),
+                ..Timing::default()
+            },
             sample,
             refusal,
             liveness: Liveness::NotAssessed,

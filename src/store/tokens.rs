@@ -20,6 +20,8 @@ pub enum Role {
     Auditor,
     /// Runs a live enrolment, unattended.
     Kiosk,
+    /// Shows the door's state.
+    Screen,
 }
 
 impl Role {
@@ -31,6 +33,7 @@ impl Role {
             Self::Client => "client",
             Self::Auditor => "auditor",
             Self::Kiosk => "kiosk",
+            Self::Screen => "screen",
         }
     }
 }

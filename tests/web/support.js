@@ -28,9 +28,9 @@ let running = 0;
 
 /**
  * Starts a daemon on a free loopback port. Stopping the last one closes the browser too.
- * @param {{camera?: string, config?: string}} [options] `--camera`, and a config file's text.
+ * @param {{camera?: string, config?: string, flags?: string[]}} [options] `--camera`, a config file's text, and more flags.
  */
-export async function startDaemon({ camera = "simulated", config = "" } = {}) {
+export async function startDaemon({ camera = "simulated", config = "", flags = [] } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "depthgate-"));
   const configFile = join(folder, "config.toml");
   writeFileSync(configFile, config);
@@ -39,8 +39,8 @@ export async function startDaemon({ camera = "simulated", config = "" } = {}) {
 
   /** @param {string} address */
   async function serve(address) {
-    const flags = ["--config", configFile, "--camera", camera, "--profile", "classic"];
-    const child = spawn(PROGRAM, ["serve", ...flags, "--listen", address], {
+    const fixed = ["--config", configFile, "--camera", camera, "--profile", "classic"];
+    const child = spawn(PROGRAM, ["serve", ...fixed, ...flags, "--listen", address], {
       env,
       stdio: ["ignore", "ignore", "pipe"],
     });

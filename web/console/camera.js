@@ -2,8 +2,9 @@
 
 import { showPreview } from "../shared/preview.js";
 import { el, fill } from "./dom.js";
+import { doorFacts } from "./door.js";
 import { capitalised, count, words } from "./format.js";
-import { condition } from "./health.js";
+import { cameraCondition } from "./health.js";
 import { aside, badge, facts, heading, note } from "./parts.js";
 
 /** @import { Context, Status } from "./types.js" */
@@ -60,7 +61,7 @@ function frameRate() {
 
 /** @param {Status | undefined} status @param {number} rate Negative or NaN if unknown. */
 function describe(status, rate = NaN) {
-  const state = badge(...condition(status));
+  const state = badge(...cameraCondition(status));
   if (!status) return [facts({ State: state })];
   const { camera } = status;
   const minutes = Math.floor(Number(status.uptimeSeconds) / 60);
@@ -74,5 +75,5 @@ function describe(status, rate = NaN) {
     Daemon: `${status.version}, ${status.profile} profile`,
     "Running for": hours < 2 ? count(minutes, "minute") : count(hours, "hour"),
   });
-  return [camera.detail !== "" && note("warn", capitalised(camera.detail)), all];
+  return [camera.detail !== "" && note("warn", capitalised(camera.detail)), all, status.door && doorFacts(status.door)];
 }

@@ -39,16 +39,33 @@ const REASONS = {
   not_this_person: "The face did not match the earlier samples",
   duplicate: "The face is enrolled under another id",
   unconfirmed: "The captures could not be confirmed as one person",
+  no_claim: "No card was presented",
+  unknown_claim: "Nobody has the card or id that was presented",
+  not_allowed_here: "The person is in none of the door's galleries",
+  too_many_tries: "One visit made too many tries",
+  too_brief: "The face was not seen for long enough",
+  repeated_forgeries: "Forgeries keep coming, so the door has slowed down",
+};
+
+/** Why an output did not pass a grant on. @type {Record<string, string>} */
+const UNDELIVERED = {
+  no_card: "The person has no card number",
+  card_out_of_range: "The card number does not fit the panel's format",
+  not_taken: "The panel did not take the read in time",
+  expired: "The grant lapsed before it could be sent",
+  link_down: "The link was down",
 };
 
 const WELCOMES = ["identified", "verified", "granted", "enrolled", "samples_added"];
 export const REFUSALS = ["refused", "denied", "enrolment_refused"];
-export const ALERTS = ["authentication_failed", "forbidden", "omitted", "retention_held", "trail_restarted"];
+export const ALERTS = ["alert", "authentication_failed", "forbidden", "omitted", "retention_held", "trail_restarted"];
+const FAULTS = ["undelivered", "output_down"];
+export const DOOR = ["granted", "denied", "alert", "output_up", ...FAULTS];
 
 /** @param {TrailEvent} event @returns {[string, import("./parts.js").Tone]} */
 export function verdict({ kind, outcome }) {
   if (outcome === "OUTCOME_SPOOF") return ["Forgery refused", "bad"];
-  if (ALERTS.includes(kind)) return [words(kind), "bad"];
+  if (ALERTS.includes(kind) || FAULTS.includes(kind)) return [words(kind), "bad"];
   if (REFUSALS.includes(kind)) return [words(kind), "warn"];
   return [words(kind), WELCOMES.includes(kind) ? "good" : "plain"];
 }
@@ -56,6 +73,7 @@ export function verdict({ kind, outcome }) {
 /** Why it was refused, if it was. @param {TrailEvent} event */
 export function why({ kind, reason, claimed }) {
   if (!reason || WELCOMES.includes(kind)) return undefined;
+  if (kind === "undelivered") return UNDELIVERED[reason] ?? words(reason);
   if (claimed && reason === "below_threshold") return "Not close enough to the person claimed";
   return REASONS[reason] ?? words(reason);
 }

@@ -3,7 +3,7 @@
 import { el, fill } from "./dom.js";
 import { follow, KEPT } from "./event-feed.js";
 import { COLUMNS, eventRow } from "./event-row.js";
-import { ALERTS, REFUSALS } from "./event-words.js";
+import { ALERTS, DOOR, REFUSALS } from "./event-words.js";
 import { Names } from "./names.js";
 import { announcer, badge, button, heading, table } from "./parts.js";
 import { explain, latestOnly } from "./trouble.js";
@@ -11,6 +11,7 @@ import { explain, latestOnly } from "./trouble.js";
 /** @type {Record<string, string[]>} */
 const VIEWS = {
   "All events": [],
+  "The door": DOOR,
   Refusals: REFUSALS,
   Matches: ["identified", "verified", "granted"],
   "Changes to people": ["listed", "enrolled", "samples_added", "updated", "suspended", "resumed", "erased", "exported"],

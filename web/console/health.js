@@ -49,7 +49,20 @@ const CAMERA_STATES = {
  * @param {import("./types.js").Status | undefined} status
  * @returns {[string, import("./parts.js").Tone]}
  */
-export function condition(status) {
+export function cameraCondition(status) {
   if (!status) return ["Daemon offline", "bad"];
   return CAMERA_STATES[status.camera.state] ?? [status.camera.state, "warn"];
+}
+
+/**
+ * The one thing to say of the daemon: the camera's trouble, else the door's.
+ * @param {import("./types.js").Status | undefined} status
+ * @returns {[string, import("./parts.js").Tone]}
+ */
+export function condition(status) {
+  const camera = cameraCondition(status);
+  if (!status?.door || camera[1] === "bad") return camera;
+  if (status.door.state === "blind") return ["Door blind", "bad"];
+  const down = status.door.outputs.find((output) => !output.up);
+  return down ? [`Output ${down.name} down`, "bad"] : camera;
 }

@@ -20,7 +20,9 @@
  *   details: Record<string, string> }} TrailEvent
  * @typedef {{ source: string, state: string, frames: string, detail: string, serial: string,
  *   alignment: string }} Camera
- * @typedef {{ version: string, profile: string, camera: Camera, uptimeSeconds: string }} Status
+ * @typedef {{ name: string, up: boolean, fault: string, delivered: string, dropped: string }} Output
+ * @typedef {{ name: string, mode: string, state: string, outputs: Output[] }} Door
+ * @typedef {{ version: string, profile: string, camera: Camera, uptimeSeconds: string, door?: Door }} Status
  */
 
 /**

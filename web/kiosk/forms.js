@@ -54,9 +54,13 @@ async function filled(form) {
   return values;
 }
 
-/** @param {string} fault What was wrong with the last token. */
-export async function askToken(fault) {
-  return (await filled(show("sign-in", { "#fault": fault })))?.token;
+/**
+ * @param {string} fault What was wrong with the last token.
+ * @param {boolean} atDoor
+ */
+export async function askToken(fault, atDoor) {
+  const own = { h1: word("door.signInTitle"), ".muted": word("door.signInText"), code: word("door.signInCommand") };
+  return (await filled(show("sign-in", { "#fault": fault, ...(atDoor ? own : {}) })))?.token;
 }
 
 /** @returns {Promise<Who | null>} */

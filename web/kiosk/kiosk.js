@@ -1,6 +1,7 @@
-// The kiosk: signs in, watches the daemon, and takes one person after another.
+// The kiosk: signs in, watches the daemon, and takes one person after another, or shows the door.
 
 import { ApiError, call, signIn, signOut, token } from "../shared/api.js";
+import { showDoor } from "./door.js";
 import { askDetails, askInvitation, askToken, tidyCode } from "./forms.js";
 import { find, pause } from "./screen.js";
 import { visit } from "./visit.js";
@@ -9,6 +10,7 @@ import { loadWords, word } from "./words.js";
 const POLL_MS = 1500;
 const SILENCE_MS = 8000;
 const ROLES = ["ROLE_ADMIN", "ROLE_ENROLLER", "ROLE_KIOSK"];
+const AT_DOOR = new URLSearchParams(location.search).has("door");
 
 /** @param {string} rpc */
 const ask = (rpc) => call(rpc, {}, { signal: AbortSignal.timeout(SILENCE_MS) });
@@ -30,17 +32,17 @@ function report(trouble) {
  */
 function takeLink() {
   const { person, name, invitation } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(null, "", location.pathname + location.search);
   return invitation ? { invitation: tidyCode(invitation) } : { person, name };
 }
 
 /** @returns {Promise<{role: string, galleries: string[]}>} */
 async function signedIn() {
   for (let fault = ""; ; ) {
-    while (!token()) signIn((await askToken(fault)) ?? "");
+    while (!token()) signIn((await askToken(fault, AT_DOOR)) ?? "");
     try {
       const me = await ask("WhoAmI");
-      if (ROLES.includes(me.role)) return me;
+      if (AT_DOOR || ROLES.includes(me.role)) return me;
       fault = word("signIn.role");
     } catch (error) {
       if (!isBadToken(error)) {
@@ -75,6 +77,11 @@ async function run() {
   let link = takeLink();
   while (!(await loadWords().then(() => true, () => false))) await pause(POLL_MS);
   const { role, galleries } = await signedIn();
+  if (AT_DOOR) {
+    report(null);
+    await showDoor();
+    return location.reload();
+  }
   void watchDaemon();
   const isOperator = role !== "ROLE_KIOSK";
   for (; ; link = {}) {

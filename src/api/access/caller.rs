@@ -36,6 +36,11 @@ impl Caller {
         self.is(Role::Admin)
     }
 
+    /// Whether their token is on a machine that anyone can walk up to.
+    pub(super) fn is_unattended(&self) -> bool {
+        self.is(Role::Kiosk) || self.is(Role::Screen)
+    }
+
     pub(super) fn is(&self, role: Role) -> bool {
         self.rights.role == role
     }

@@ -48,13 +48,14 @@ impl Caller {
         reply
     }
 
-    /// Counts only their galleries, and for a kiosk nothing.
+    /// Counts only their galleries, and for a kiosk or a screen nothing.
     pub(in crate::api) async fn status(
         &self,
         mut status: StatusResponse,
     ) -> Result<StatusResponse, Status> {
         status.listen = self.gate.url.clone().unwrap_or_default();
-        if self.is(Role::Kiosk) {
+        status.door = self.door();
+        if self.is_unattended() {
             (status.people, status.galleries) = (0, 0);
         } else if let Some(own) = self.galleries() {
             let (people, galleries) = self.engine.count_within(own.clone()).await?;

@@ -3,7 +3,7 @@
 use crate::api::proto::MAX_REQUEST_BYTES;
 use crate::engine::MAX_LIST_BYTES;
 use crate::frame::MAX_FILE_BYTES;
-use crate::store::Role::{self, Admin, Auditor, Client, Enroller, Kiosk};
+use crate::store::Role::{self, Admin, Auditor, Client, Enroller, Kiosk, Screen};
 
 /// The most in a request that holds no capture.
 pub(in crate::api) const SMALL_BYTES: usize = 256 << 10;
@@ -69,7 +69,7 @@ impl Rule {
     }
 }
 
-const ANYONE: &[Role] = &[Admin, Enroller, Client, Auditor, Kiosk];
+const ANYONE: &[Role] = &[Admin, Enroller, Client, Auditor, Kiosk, Screen];
 const READERS: &[Role] = &[Admin, Enroller, Auditor];
 
 #[rustfmt::skip]
@@ -98,6 +98,8 @@ const DEPTHGATE: &[Rule] = &[
     rule("Status", ANYONE).scoped(),
     rule("WhoAmI", ANYONE).scoped(),
     rule("Preview", &[Admin, Enroller, Kiosk]).scoped().streams(),
+    rule("ClaimAtDoor", &[Admin, Client]).scoped(),
+    rule("WatchDoor", ANYONE).scoped().streams(),
     rule("CreateToken", &[Admin]),
     rule("ListTokens", &[Admin, Auditor]),
     rule("RevokeToken", &[Admin]),

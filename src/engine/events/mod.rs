@@ -31,6 +31,7 @@ impl Engine {
 
     /// Records a failed or forbidden call, at a bounded rate. It never waits.
     pub fn note(&self, event: Event) {
+        self.0.meters.happened(&event);
         self.0.trail.note(self.actor(), event);
     }
 
@@ -48,6 +49,7 @@ impl Core {
     /// As [`Engine::record`], for a blocking job. Call it after the commit and the roster's change,
     /// holding the store, so that events keep the order of their acts, but not the roster.
     pub(super) fn record(&self, actor: Actor, event: Event) -> Result<(), EngineError> {
+        self.meters.happened(&event);
         self.trail.record(actor, event)?;
         Ok(())
     }

@@ -7,6 +7,7 @@ use std::time::Instant;
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 
 use crate::camera::{Camera, Shot};
+use crate::engine::meters::Meters;
 use crate::engine::{EngineError, Reason, work};
 use crate::face::Zone;
 use crate::pipeline::{Observation, Pipeline};
@@ -30,6 +31,7 @@ pub(super) enum Next {
 pub(in crate::engine) struct Feed {
     camera: Arc<Camera>,
     pipeline: Arc<Pipeline>,
+    meters: Arc<Meters>,
     /// Whoever holds this fetches the next frame. The lock is fair, so those who queued meanwhile
     /// take that frame before anyone fetches another.
     newest: Mutex<Option<Seen>>,
@@ -41,10 +43,15 @@ pub(in crate::engine) struct Feed {
 }
 
 impl Feed {
-    pub(in crate::engine) fn new(camera: Arc<Camera>, pipeline: Arc<Pipeline>) -> Self {
+    pub(in crate::engine) fn new(
+        camera: Arc<Camera>,
+        pipeline: Arc<Pipeline>,
+        meters: Arc<Meters>,
+    ) -> Self {
         Self {
             camera,
             pipeline,
+            meters,
             newest: Mutex::new(None),
             free: Semaphore::new(1),
             sittings: AtomicU64::new(0),
@@ -94,6 +101,7 @@ impl Feed {
             Ok(shot) => shot,
             Err(down) => return Ok(Next::Ended(Reason::CameraDown(down.why))),
         };
+        self.meters.took(&shot, after);
         let seen = self.examine(shot, None).await?;
         Ok(Next::Frame(newest.insert(seen).clone()))
     }
@@ -117,10 +125,13 @@ impl Feed {
     }
 
     async fn examine(&self, shot: Arc<Shot>, zone: Option<Zone>) -> Result<Seen, EngineError> {
-        let pipeline = self.pipeline.clone();
+        let (pipeline, meters) = (self.pipeline.clone(), self.meters.clone());
         work::vision(move || {
+            let mut observation = pipeline.observe_within(&shot.frame, zone.as_ref())?;
+            observation.timing.captured = Some(shot.captured);
+            meters.observed(&observation.timing);
             Ok(Seen {
-                observation: Arc::new(pipeline.observe_within(&shot.frame, zone.as_ref())?),
+                observation: Arc::new(observation),
                 shot,
                 zoned: zone.is_some(),
             })

@@ -99,6 +99,7 @@ impl Vigil {
     }
 
     async fn take(&mut self, shot: Arc<Shot>) {
+        self.watch.engine.0.meters.took(&shot, self.after);
         self.after = shot.captured;
         let result = self.look(shot).await;
         if let Err(error) = &result {

@@ -4,6 +4,7 @@ mod access;
 mod calibrate;
 mod captures;
 mod demo;
+mod door;
 mod enrolment;
 mod events;
 mod lifecycle;

@@ -10,10 +10,10 @@ use super::*;
 /// The roles that may call it, then `+` if a token bound to galleries may.
 fn allowed(rpc: &str) -> &'static str {
     match rpc {
-        "Status" | "WhoAmI" | "Check" | "Watch" | "ServerReflectionInfo" => {
-            "admin enroller client auditor kiosk +"
+        "Status" | "WhoAmI" | "WatchDoor" | "Check" | "Watch" | "ServerReflectionInfo" => {
+            "admin enroller client auditor kiosk screen +"
         }
-        "Identify" | "Verify" => "admin client +",
+        "Identify" | "Verify" | "ClaimAtDoor" => "admin client +",
         "Enroll" | "AddSamples" | "Invite" | "UpdatePerson" => "admin enroller +",
         "EnrollLive" | "Preview" => "admin enroller kiosk +",
         "ListPeople" | "GetPerson" | "ListGalleries" | "GetGallery" => "admin enroller auditor +",

@@ -1,5 +1,6 @@
 //! Tokens, roles and limits, on a loopback port.
 
+mod door;
 mod fields;
 mod limits;
 mod list;
