@@ -11,7 +11,6 @@ use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
-use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 
 use super::{DoorState, Engine, EngineError, Status, Watch};
@@ -148,7 +147,10 @@ impl Engine {
         ];
         let age = self.camera().last_captured().map_or(status.uptime, |at| at.elapsed());
         let ready = i64::from(self.readiness().is_ok());
-        registry.register("build", "What is running", Info::new(about));
+        // A gauge, as readers of Prometheus's older format refuse the type `info`.
+        let build = Family::<_, Gauge>::default();
+        build.get_or_create(&about).set(1);
+        registry.register("build_info", "What is running", build);
         registry.register("uptime_seconds", "Time since start-up", ConstGauge::new(status.uptime.as_secs_f64()));
         registry.register("ready", "1 while /ready and gRPC health say so", ConstGauge::new(ready));
         registry.register("people", "People on record", ConstGauge::new(status.people as i64));

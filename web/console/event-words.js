@@ -51,8 +51,14 @@ const REASONS = {
 const UNDELIVERED = {
   no_card: "The person has no card number",
   card_out_of_range: "The card number does not fit the panel's format",
+  card_not_numeric: "The card number is not decimal digits",
+  card_needs_facility: "The card number has no facility code",
+  card_repeats_facility: "The card number repeats the site's facility code",
+  unconfirmed: "It was sent, but not acknowledged",
   not_taken: "The panel did not take the read in time",
-  expired: "The grant lapsed before it could be sent",
+  expired: "The grant ended before it could be sent",
+  withdrawn: "The person was suspended, erased or changed before it could be sent",
+  refused: "The receiver refused it",
   link_down: "The link was down",
 };
 
