@@ -7,22 +7,35 @@ use parking_lot::Mutex;
 
 use super::CameraError;
 use super::source::{Pace, Polled, Source};
+use crate::frame::Frame;
 use crate::simulator::{Visitor, render};
 
 /// Chooses who stands before a simulated camera. Clones control the same camera.
 ///
 /// Person 1 stands there at first. Every shot captured after a change shows the change.
 #[derive(Debug, Clone)]
-pub struct Stage(Arc<Mutex<Option<u64>>>);
+pub struct Stage(Arc<Mutex<Scene>>);
+
+#[derive(Debug, Clone)]
+enum Scene {
+    /// The simulated person with this seed, or nobody.
+    Person(Option<u64>),
+    Still(Arc<Frame>),
+}
 
 impl Stage {
     pub(super) fn new() -> Self {
-        Self(Arc::new(Mutex::new(Some(1))))
+        Self(Arc::new(Mutex::new(Scene::Person(Some(1)))))
     }
 
     /// Puts the simulated person with this seed there, or nobody.
     pub fn show(&self, seed: Option<u64>) {
-        *self.0.lock() = seed;
+        *self.0.lock() = Scene::Person(seed);
+    }
+
+    /// Shows this frame in every shot, at no cost of rendering or decoding.
+    pub fn hold(&self, frame: Arc<Frame>) {
+        *self.0.lock() = Scene::Still(frame);
     }
 }
 
@@ -50,7 +63,11 @@ impl Source for Simulated {
         self.pace.wait();
         // Taken before the stage is read, so that a shot is never dated after a change it missed.
         let captured = Instant::now();
-        let wanted = *self.stage.0.lock();
+        let scene = self.stage.0.lock().clone();
+        let wanted = match scene {
+            Scene::Person(seed) => seed,
+            Scene::Still(frame) => return Ok(Polled::Frame(Frame::clone(&frame), captured)),
+        };
         if wanted != self.visitor.as_ref().map(|(seed, _)| *seed) {
             self.visitor = wanted.map(|seed| (seed, Visitor::new(seed)));
             self.tick = 0;

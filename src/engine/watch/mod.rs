@@ -40,6 +40,7 @@ pub(super) struct Door {
     config: DoorConfig,
     source: Source,
     state: watch::Sender<DoorState>,
+    looked: watch::Sender<Instant>,
     rulings: broadcast::Sender<Arc<Ruling>>,
     claims: mpsc::Sender<Claimed>,
     outputs: Mutex<Vec<Arc<Mutex<OutputStatus>>>>,
@@ -61,6 +62,7 @@ impl Engine {
             config,
             source: self.camera().status().source.into(),
             state: watch::Sender::new(DoorState::Blind),
+            looked: watch::Sender::new(Instant::now()),
             rulings: broadcast::Sender::new(QUEUE),
             claims,
             outputs: Mutex::default(),
@@ -98,6 +100,11 @@ impl Watch {
     /// What it shows, as that changes.
     pub fn state(&self) -> watch::Receiver<DoorState> {
         self.door.state.subscribe()
+    }
+
+    /// When the newest frame that it has dealt with was captured, as that changes.
+    pub fn looked(&self) -> watch::Receiver<Instant> {
+        self.door.looked.subscribe()
     }
 
     /// Resolves once the daemon stops.

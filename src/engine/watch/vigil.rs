@@ -91,6 +91,7 @@ impl Vigil {
             self.act().await;
             let state = self.porter.state(Instant::now());
             self.show(self.hindrance.unwrap_or(state));
+            self.watch.door.looked.send_replace(self.after);
             if down {
                 let back = camera.status_when(|now| now.state.expects_frames());
                 tokio::time::timeout(TICK, back).await.ok();

@@ -1,5 +1,6 @@
 //! A watched door and its outputs, in this process.
 
+mod visits;
 mod watching;
 
 use std::sync::Arc;
@@ -124,12 +125,13 @@ impl Rig {
     /// Empties the zone, for long enough that the visit is over.
     async fn leave(&self) {
         self.show(None);
-        let camera = self.engine.camera();
-        let mut after = std::time::Instant::now() + Duration::from_millis(650);
-        // Shots, not time, so that a slow machine's door has seen the empty zone too.
-        for _ in 0..5 {
-            after = soon(camera.next_shot(after)).await.unwrap().captured;
-        }
+        self.dwell(Duration::from_millis(600)).await;
+    }
+
+    /// Waits until the door has dealt with a frame that was captured this long from now.
+    async fn dwell(&self, time: Duration) {
+        let (until, mut looked) = (std::time::Instant::now() + time, self.watch.looked());
+        soon(looked.wait_for(|at| *at > until)).await.unwrap();
     }
 
     async fn visit(&self, who: &str) -> Arc<Ruling> {
