@@ -160,7 +160,7 @@ fn a_card_door_needs_both_in_either_order() {
         ("!bbbbbbbbbbbbbbbbbb", "below_threshold"),
         ("!bb.......aaaa", "below_threshold no_claim"),
         (&format!("!{long}aaaa"), "no_face no_claim"),
-        ("1a1a1a1a", "a a a too_many_tries"),
+        ("a1a1a1a1a", "a a a too_many_tries"),
     ] {
         assert_eq!(words(DoorMode::CardAndFace, script), expected, "{script}");
     }

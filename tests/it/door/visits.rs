@@ -127,6 +127,7 @@ async fn a_day(set: &str, fold: usize, absent: usize) -> Vec<Visited> {
     let [(first, head, portrait), .., (last, other_head, _)] = admitted[..] else {
         panic!("{visits:?}");
     };
+    let portrait = &paste(&door.room, portrait, AT_THE_DOOR);
     let finder = depthgate::face::Finder::new(mean.clone(), depthgate::face::Detector::Depth);
     let Sighting::One(real) = finder.unwrap().find(portrait).unwrap() else {
         panic!("{first} has no face");
@@ -134,8 +135,8 @@ async fn a_day(set: &str, fold: usize, absent: usize) -> Vec<Visited> {
     let forger = Forger::new(portrait, real.fit.pose.place(Point3::new(0.0, 28.0, -30.0)));
     let day = fold + 2 * absent + 4 * usize::from(set == "poses");
     for forgery in Forgery::assortment(day as u64)
-        .skip(5 * day)
-        .step_by(41)
+        .skip(day)
+        .step_by(9)
         .take(3)
     {
         visits.push((
@@ -207,7 +208,7 @@ fn enrolled_people_are_let_in_once_a_visit_and_nobody_else_ever() {
             println!("{name}: {ruled:?}");
         }
     }
-    println!("{} visits: {counts:#?}", visits.len());
+    println!("{} visits: {counts:?}", visits.len());
     let enrolled = visits.iter().filter(|visit| visit.0 == "enrolled").count();
     assert!(visits.len() >= 100 && enrolled >= 90);
     assert!(counts[&("enrolled", "granted")] * 100 >= enrolled * 95);
