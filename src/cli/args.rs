@@ -19,6 +19,7 @@ use super::import::ImportArgs;
 use super::inspect::InspectArgs;
 use super::key::KeyCommand;
 use super::models::ModelsArgs;
+use super::osdp::OsdpCommand;
 use super::output::Output;
 use super::people::PeopleCommand;
 use super::recognise::{IdentifyArgs, VerifyArgs};
@@ -79,6 +80,11 @@ pub enum Command {
     },
     /// Make a TLS certificate and its key; needs no daemon
     Cert(CertArgs),
+    /// Share a secure channel key with an OSDP panel; needs no daemon
+    Osdp {
+        #[command(subcommand)]
+        command: OsdpCommand,
+    },
     /// Write the running daemon's store to an encrypted file
     Backup(BackupArgs),
     /// Replace the store with a backup's, less whoever was barred since; stop the daemon first

@@ -15,6 +15,7 @@ use super::listen;
 use crate::api::TlsFiles;
 use crate::camera::{CameraConfig, SourceSpec};
 use crate::door::OutputConfigs;
+use crate::door::osdp::OsdpConfig;
 use crate::engine::{DoorConfig, EngineConfig, Retention};
 use crate::frame::read_text;
 use crate::matching::Fusion;
@@ -87,6 +88,7 @@ pub struct Config {
     pub metrics: listen::MetricsConfig,
     pub camera: CameraConfig,
     pub door: DoorConfig,
+    pub osdp: Option<OsdpConfig>,
     pub embedding: Option<OwnEmbedding>,
 }
 
@@ -112,6 +114,7 @@ impl Default for Config {
             metrics: Default::default(),
             camera: CameraConfig::default(),
             door: DoorConfig::default(),
+            osdp: None,
             embedding: None,
         }
     }
@@ -166,6 +169,10 @@ impl Config {
                 anchor(path, folder)?;
             }
         }
+        if let Some(osdp) = &mut config.osdp {
+            anchor(&mut osdp.port, folder)?;
+            anchor(&mut osdp.key_file, folder)?;
+        }
         if let SourceSpec::Replay(path) = &mut config.camera.source {
             anchor(path, folder)?;
         }
@@ -184,7 +191,9 @@ impl Config {
 
     /// The outputs' share of the settings.
     pub fn outputs(&self) -> OutputConfigs {
-        OutputConfigs {}
+        OutputConfigs {
+            osdp: self.osdp.clone(),
+        }
     }
 
     /// The engine's share of the settings.

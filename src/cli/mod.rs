@@ -19,6 +19,7 @@ mod key;
 mod list;
 mod listen;
 mod models;
+mod osdp;
 mod output;
 mod people;
 mod profile;
@@ -92,6 +93,7 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Inspect(args) => inspect::run(global, args),
         Command::Models(args) => models::run(global, args),
         Command::Cert(args) => cert::run(global, args),
+        Command::Osdp { command } => osdp::run(global, command),
         Command::Tokens { command } => {
             call(tokens::run(global, command.unwrap_or(TokensCommand::List)))
         }

@@ -88,6 +88,15 @@ pub fn pipeline(global: &Global, config: &Config) -> anyhow::Result<Pipeline> {
 pub fn log_to_stderr(level: LevelFilter) {
     let filter = Targets::new()
         .with_default(level.min(LevelFilter::WARN))
+        // It logs an error at every poll by a panel without the key; the output says so once.
+        .with_target(
+            "libosdp",
+            if level >= LevelFilter::DEBUG {
+                level
+            } else {
+                LevelFilter::OFF
+            },
+        )
         .with_target(env!("CARGO_CRATE_NAME"), level);
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)

@@ -101,9 +101,24 @@ texts! {
 }
 
 impl CardNumber {
-    /// What two spellings of one card share: a reader sends neither leading zeros nor case.
+    /// What two spellings of one card share: a reader sends neither leading zeros, nor case, nor
+    /// the mark after a facility code.
     pub fn key(&self) -> String {
-        self.0.trim_start_matches('0').to_ascii_uppercase()
+        let bare = |text: &str| text.trim_start_matches('0').to_ascii_uppercase();
+        match self.digits() {
+            Some((Some(facility), number)) => format!("{}:{}", bare(facility), bare(number)),
+            _ => bare(&self.0),
+        }
+    }
+
+    /// The facility code, if any, and the number of a card written as `42`, `7:42` or `7-42`.
+    pub fn digits(&self) -> Option<(Option<&str>, &str)> {
+        let (facility, number) = match self.0.split_once([':', '-']) {
+            Some((facility, number)) => (Some(facility), number),
+            None => (None, self.as_str()),
+        };
+        let decimal = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
+        (facility.is_none_or(decimal) && decimal(number)).then_some((facility, number))
     }
 }
 
@@ -139,6 +154,13 @@ mod tests {
     #[test]
     fn spellings_of_one_name_are_equal() {
         assert_eq!(" Zoe\u{308}\n".parse::<Alias>(), "Zo\u{eb}".parse());
+    }
+
+    #[test]
+    fn spellings_of_one_card_share_a_key() {
+        let key = |text: &str| text.parse::<CardNumber>().unwrap().key();
+        assert_eq!(key("012-0042"), key("12:42"));
+        assert_ne!(key("0:42"), key("42"));
     }
 
     #[test]

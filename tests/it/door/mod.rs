@@ -1,5 +1,7 @@
 //! A watched door and its outputs, in this process.
 
+mod osdp;
+mod panel;
 mod visits;
 mod watching;
 
