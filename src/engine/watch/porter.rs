@@ -16,7 +16,7 @@ const GONE: Duration = Duration::from_millis(600);
 /// Someone who gives no usable frame for this long is denied.
 const PATIENCE: Duration = Duration::from_secs(20);
 /// A face that is turned further than this is not asking to come in.
-const FACING_DEGREES: f32 = 35.0;
+const FACING_DEGREES: f32 = 45.0;
 /// The claims that one visit may make, and the denied faces that may follow each other with no gap.
 const MOST_IN_A_ROW: u32 = 3;
 

@@ -43,6 +43,7 @@ fn run(mode: DoorMode, script: &str) -> Run {
         if sign == '*' {
             (seen.place, seen.refusal) = (None, Some(Refusal::TooDark));
         }
+        seen.turn_degrees *= 2.0;
         let refusal = seen.refusal;
         let sight = match sign {
             '.' | '!' => Sight::Empty,
