@@ -183,7 +183,7 @@ impl<F: Clone> Visit<F> {
         self.strange = if strange { self.strange + 1 } else { 0 };
         match self.strange {
             0 => Whose::Theirs(support),
-            ..CONVINCING => Whose::Doubtful,
+            1..CONVINCING => Whose::Doubtful,
             _ => Whose::Another,
         }
     }
