@@ -21,6 +21,16 @@ use super::{Key, OsdpConfig, OsdpError};
 /// Sent before a packet, to give the bus's receivers time to settle.
 const MARK: u8 = 0xff;
 
+// libosdp draws its challenges from C's `rand` and never seeds it, so they would repeat after each
+// start, and a recorded session could be played again.
+#[expect(
+    unsafe_code,
+    reason = "glibc's `srand` takes any number, on any thread"
+)]
+unsafe extern "C" {
+    safe fn srand(seed: std::ffi::c_uint);
+}
+
 /// What passes between us and the library's callbacks.
 #[derive(Default)]
 struct Exchange {
@@ -157,6 +167,9 @@ impl Reader {
             let read = OsdpEventCardRead::new_wiegand(bits.count, bits.bytes());
             let queued = read.and_then(|read| self.device.notify_event(OsdpEvent::CardRead(read)));
             queued.expect("the queue is empty, and a read is five bytes at most");
+        }
+        if command.code == CHALLENGE {
+            srand(rand::random());
         }
         self.last = None;
         self.exchange.lock().command = marked(&command).into();

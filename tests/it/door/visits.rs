@@ -134,11 +134,7 @@ async fn a_day(set: &str, fold: usize, absent: usize) -> Vec<Visited> {
     };
     let forger = Forger::new(portrait, real.fit.pose.place(Point3::new(0.0, 28.0, -30.0)));
     let day = fold + 2 * absent + 4 * usize::from(set == "poses");
-    for forgery in Forgery::assortment(day as u64)
-        .skip(day)
-        .step_by(9)
-        .take(3)
-    {
+    for forgery in Forgery::assortment(day as u64).skip(day).step_by(9).take(3) {
         visits.push((
             "forgery",
             first.clone(),
