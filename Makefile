@@ -1,7 +1,8 @@
 # `demo` and `test` use cargo's dev profile, which is optimised, so that one build serves both.
 
 # Every Debian package that building, running and testing need.
-PACKAGES := build-essential pkg-config clang libclang-dev libopencv-dev opencv-data libfreenect-dev
+PACKAGES := build-essential pkg-config clang libclang-dev libopencv-dev opencv-data libfreenect-dev \
+	mosquitto
 
 # For the pages' tests. One that is on PATH already, from wherever, is left alone.
 WEB_TOOLS = $(if $(shell command -v node),,nodejs) $(if $(shell command -v npm),,npm) \

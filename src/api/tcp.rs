@@ -11,10 +11,9 @@ use rustls::{RootCertStore, ServerConfig};
 use serde::Deserialize;
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
-use zeroize::Zeroizing;
 
 use super::{Pages, ServeError};
-use crate::frame::read_text;
+use crate::frame;
 
 /// The PEM files of a TLS listener.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -82,12 +81,8 @@ fn unusable(path: &Path, cause: impl ToString) -> ServeError {
     }
 }
 
-/// Every item of one kind in a PEM file: at least one.
 fn read_pem<T: PemObject>(path: &Path, what: &str) -> Result<Vec<T>, ServeError> {
-    let text = Zeroizing::new(read_text(path).map_err(|cause| unusable(path, cause))?);
-    let items: Result<Vec<_>, _> = T::pem_slice_iter(text.as_bytes()).collect();
-    (items.ok().filter(|items| !items.is_empty()))
-        .ok_or_else(|| unusable(path, format!("it holds no {what} in PEM form")))
+    frame::read_pem(path, what).map_err(|cause| unusable(path, cause))
 }
 
 #[expect(

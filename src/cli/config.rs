@@ -15,7 +15,9 @@ use super::listen;
 use crate::api::TlsFiles;
 use crate::camera::{CameraConfig, SourceSpec};
 use crate::door::OutputConfigs;
+use crate::door::mqtt::MqttConfig;
 use crate::door::osdp::OsdpConfig;
+use crate::door::webhook::WebhookConfig;
 use crate::engine::{DoorConfig, EngineConfig, Retention};
 use crate::frame::read_text;
 use crate::matching::Fusion;
@@ -89,6 +91,8 @@ pub struct Config {
     pub camera: CameraConfig,
     pub door: DoorConfig,
     pub osdp: Option<OsdpConfig>,
+    pub mqtt: Option<MqttConfig>,
+    pub webhook: Vec<WebhookConfig>,
     pub embedding: Option<OwnEmbedding>,
 }
 
@@ -115,6 +119,8 @@ impl Default for Config {
             camera: CameraConfig::default(),
             door: DoorConfig::default(),
             osdp: None,
+            mqtt: None,
+            webhook: Vec::new(),
             embedding: None,
         }
     }
@@ -158,6 +164,8 @@ impl Config {
             .chain(&mut config.models)
             .chain(&mut config.kiosk_words)
             .chain(&mut config.calibration)
+            .chain(config.mqtt.iter_mut().flat_map(MqttConfig::paths))
+            .chain(config.webhook.iter_mut().flat_map(WebhookConfig::paths))
         {
             anchor(path, folder)?;
         }
@@ -193,6 +201,8 @@ impl Config {
     pub fn outputs(&self) -> OutputConfigs {
         OutputConfigs {
             osdp: self.osdp.clone(),
+            mqtt: self.mqtt.clone(),
+            webhooks: self.webhook.clone(),
         }
     }
 
@@ -243,7 +253,7 @@ mod tests {
 
     #[test]
     fn every_documented_setup_of_a_door_is_a_config() {
-        for name in ["metrics"] {
+        for name in ["access-control", "metrics", "osdp", "mqtt", "webhooks"] {
             let path = format!("{}/docs/{name}.md", env!("CARGO_MANIFEST_DIR"));
             let page = std::fs::read_to_string(path).unwrap();
             assert!(page.contains("```toml"), "{name}");

@@ -43,6 +43,19 @@ pub enum Source {
     None,
 }
 
+impl Source {
+    /// The stable word that programs rely on.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Upload => "upload",
+            Self::Kinect => "kinect",
+            Self::Replay => "replay",
+            Self::Simulated => "simulated",
+            Self::None => "none",
+        }
+    }
+}
+
 impl From<SourceKind> for Source {
     fn from(kind: SourceKind) -> Self {
         match kind {

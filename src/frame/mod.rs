@@ -22,4 +22,4 @@ pub use folder::{PersonFolder, depth_beside, is_depth_name, list_captures, list_
 pub use intrinsics::Intrinsics;
 pub use picture::{MAX_COLOUR_PIXELS, MAX_DEPTH_PIXELS, MAX_FILE_BYTES};
 pub use rgbd::{Colour, FilledDepth, Frame, FrameError, RawDepth, Region, is_grey, luma};
-pub use text::{decode_text, read_at_most, read_text};
+pub use text::{decode_text, read_at_most, read_pem, read_text};

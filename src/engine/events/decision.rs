@@ -1,6 +1,6 @@
 //! The one event of a call that asks about a face.
 
-use crate::engine::{Answer, Engine, EngineError, Medium, Outcome, Source};
+use crate::engine::{Answer, Engine, EngineError, Medium, Outcome};
 use crate::face::{Liveness, RefusalKind};
 use crate::matching::{self, Verdict};
 use crate::pipeline::Observation;
@@ -99,7 +99,7 @@ pub(in crate::engine) fn decided(answer: &Answer, gallery: GalleryName, at_door:
         gallery,
         outcome: outcome(answer.reason.outcome()).to_owned(),
         reason: answer.reason.code().to_owned(),
-        source: source(answer.source).to_owned(),
+        source: answer.source.code().to_owned(),
         liveness: liveness(answer.liveness).to_owned(),
         photo: answer.medium == Medium::Photo,
         person,
@@ -129,16 +129,6 @@ fn outcome(outcome: Outcome) -> &'static str {
         Outcome::CameraDown => "camera_down",
         Outcome::Enrolled => "enrolled",
         Outcome::Conflict => "conflict",
-    }
-}
-
-fn source(source: Source) -> &'static str {
-    match source {
-        Source::Upload => "upload",
-        Source::Kinect => "kinect",
-        Source::Replay => "replay",
-        Source::Simulated => "simulated",
-        Source::None => "none",
     }
 }
 

@@ -1,9 +1,12 @@
 //! A watched door and its outputs, in this process.
 
+mod mqtt;
 mod osdp;
 mod panel;
+mod peers;
 mod visits;
 mod watching;
+mod webhook;
 
 use std::sync::Arc;
 use std::time::Duration;
