@@ -18,13 +18,14 @@ INSTALLED = $(shell dpkg-query --show --showformat='$${Package}:$${db:Status-Sta
 	$(PACKAGES) $(EXTRA_PACKAGES) 2>/dev/null)
 MISSING = $(filter-out $(patsubst %:installed,%,$(INSTALLED)),$(PACKAGES) $(EXTRA_PACKAGES))
 
-.PHONY: help demo test test-web web-deps build fit accuracy fuzz deps
+.PHONY: help demo test test-web web-deps build bench fit accuracy fuzz deps
 
 help:
 	@echo 'make demo      enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
 	@echo 'make test      run every test'
 	@echo 'make test-web  run only the tests in a browser'
 	@echo 'make build     build target/release/depthgate'
+	@echo 'make bench     time depthgate beside its peers; needs DEPTHGATE_MODELS and micromamba; ARGS names sections'
 	@echo 'make fit       fit the shipped numbers again, to the sets in DATA; needs DEPTHGATE_MODELS'
 	@echo 'make accuracy  cross-validate every profile on them; ARGS=--channels weighs each channel'
 	@echo 'make fuzz      fuzz each parser for SECONDS (600)'
@@ -55,6 +56,17 @@ build: deps
 	cargo build --locked --release
 
 DATA := ../shared/data
+
+PEERS := target/peers
+
+bench: deps $(PEERS)
+	DEPTHGATE_PEERS=$(abspath $(PEERS))/bin/python DEPTHGATE_TEST_DATA=$(abspath $(DATA)) \
+		cargo bench --locked --bench speed -- $(ARGS)
+
+# face_recognition's models need the pkg_resources that setuptools 81 dropped.
+$(PEERS):
+	micromamba create --yes --quiet --prefix $(abspath $@) --channel conda-forge \
+		face_recognition faiss-cpu scikit-image 'setuptools<81'
 
 fit: deps
 	cargo run --locked --example fit -- $(DATA)

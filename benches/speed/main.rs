@@ -1,0 +1,52 @@
+//! The figures in `docs/performance.md`. Arguments name the sections to run; with none, all run.
+
+mod generated;
+mod peers;
+mod report;
+
+#[path = "../../tests/it/support/compose.rs"]
+#[allow(dead_code)]
+mod compose;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use depthgate::pipeline::{Models, Pipeline, Profile};
+
+type Section = fn() -> anyhow::Result<()>;
+
+const SECTIONS: &[(&str, Section)] = &[];
+
+fn main() -> anyhow::Result<()> {
+    // `cargo bench` adds a flag of its own.
+    let wanted: Vec<_> = (std::env::args().skip(1))
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
+    let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
+    for name in &wanted {
+        ensure!(names.contains(&&**name), "{name} is not one of {names:?}");
+    }
+    for (name, section) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            println!("\n## {name}\n");
+            section().context(*name)?;
+        }
+    }
+    Ok(())
+}
+
+/// A folder of real data, such as `kiosk`, from `DEPTHGATE_TEST_DATA` or `../shared/data`.
+fn real_data(name: &str) -> Option<PathBuf> {
+    let root = std::env::var_os("DEPTHGATE_TEST_DATA").map_or_else(
+        || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data"),
+        PathBuf::from,
+    );
+    Some(root.join(name)).filter(|folder| folder.is_dir())
+}
+
+/// A profile as it ships, with the models that `DEPTHGATE_MODELS` names.
+fn pipeline(profile: Profile) -> anyhow::Result<Pipeline> {
+    let folder = std::env::var_os("DEPTHGATE_MODELS").context("DEPTHGATE_MODELS is not set")?;
+    let models = Models::open(folder.as_ref())?.context("the models are missing")?;
+    Ok(Pipeline::new(profile, Some(&models))?)
+}
