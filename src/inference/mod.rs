@@ -1,5 +1,7 @@
-//! Running ONNX networks, on `rten`.
+//! Running networks: the layers of the two that ship, and any other ONNX file on `rten`.
 
+mod activations;
+mod convolution;
 mod onnx;
 
 use std::sync::Arc;
@@ -7,7 +9,9 @@ use std::thread;
 
 use rten::{Dimension, Model, ModelOptions, RunOptions, ThreadPool, ValueView};
 
-pub use onnx::{Graph, Value, with_any_image_size};
+pub use activations::Activations;
+pub use convolution::{Convolution, Depthwise, Filters};
+pub use onnx::read_filters;
 
 /// Why a network could not be loaded or run.
 #[derive(Debug, thiserror::Error)]
@@ -48,13 +52,6 @@ impl Network {
             Dimension::Symbolic(_) => None,
         };
         Some(self.0.input_shape(0)?.into_iter().map(size).collect())
-    }
-
-    /// The outputs' names, in the order that [`Self::run`] gives them.
-    pub fn outputs(&self) -> Vec<&str> {
-        let name = |&id| self.0.node_info(id)?.name();
-        let ids = self.0.output_ids().iter();
-        ids.map(|id| name(id).unwrap_or_default()).collect()
     }
 
     /// Every output's shape and numbers, worked out on one core.

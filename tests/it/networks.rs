@@ -3,13 +3,14 @@
 use depthgate::face::{Similarity, YuNet, chip};
 use depthgate::features::{ChannelOrder, Embedder, Preprocessing};
 use depthgate::frame::{Colour, read_capture};
-use depthgate::inference::Graph;
+use depthgate::inference::Network;
 use depthgate::pipeline::ModelFile;
 use nalgebra::{Point2, Similarity2, Vector2};
 use ndarray::{Axis, concatenate, s};
 use proptest::prelude::*;
 use rayon::prelude::*;
 
+use crate::support::onnx::Graph;
 use crate::support::{mean_colour_network, models, real_data, seeded};
 
 fn model(file: ModelFile) -> Option<Vec<u8>> {
@@ -114,7 +115,7 @@ fn an_unsuitable_network_is_refused_with_the_reason() {
             .map(|_| graph.input(&[1, 3, 112, 112]))
             .collect();
         let outputs: Vec<_> = (0..outputs)
-            .map(|_| graph.apply(operator, &inputs, &[]))
+            .map(|_| graph.apply(operator, &inputs))
             .collect();
         graph.finish(&outputs)
     };
@@ -169,6 +170,55 @@ fn yunet_finds_each_face_once_in_the_same_place_at_any_scale() {
     for empty in [(0, 0), (1, 1), (33, 70)] {
         assert_eq!(yunet.detect(&Colour::default(empty), 1.0, 0.6).unwrap(), []);
     }
+}
+
+/// The layers are wired by hand, so they are held to the file's own graph as `rten` runs it.
+#[test]
+fn yunet_agrees_with_its_file() {
+    let (Some(file), Some(kiosk)) = (model(ModelFile::YUNET), real_data("kiosk")) else {
+        return;
+    };
+    let frame = read_capture(&kiosk.join("k000/00.png")).unwrap();
+    let (small, yunet) = (frame.colour(), YuNet::new(&file).unwrap());
+    let network = Network::load(file).unwrap();
+    // Each size of face falls to another grid.
+    let mut strides = Vec::new();
+    for zoom in [0.5, 1.5, 5.0] {
+        let image = Colour::from_shape_fn((640, 640), |(y, x)| {
+            let at = [y, x].map(|at| (at as f32 / zoom) as usize);
+            small.get(at).copied().unwrap_or_default()
+        });
+        let planes = [2, 1, 0].map(|c| {
+            image
+                .iter()
+                .map(|rgb| f32::from(rgb[c]))
+                .collect::<Vec<_>>()
+        });
+        let outputs = network.run([1, 3, 640, 640], &planes.concat()).unwrap();
+        let head = |head: usize, grid: usize| &outputs[3 * head + grid].values;
+        let (confidence, grid, cell) = (0..3)
+            .flat_map(|grid| (0..head(0, grid).len()).map(move |cell| (grid, cell)))
+            .map(|(grid, cell)| {
+                (
+                    (head(0, grid)[cell] * head(1, grid)[cell]).sqrt(),
+                    grid,
+                    cell,
+                )
+            })
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .unwrap();
+        let (face, stride) = (yunet.detect(&image, 1.0, 0.3).unwrap()[0], 8 << grid);
+        let corner = Point2::new(cell % (640 / stride), cell / (640 / stride)).cast::<f32>();
+        let at = |xy: &[f32]| (corner + Vector2::new(xy[0], xy[1])) * stride as f32;
+        assert!((face.confidence - confidence).abs() < 1e-4);
+        assert!((face.centre - at(&head(2, grid)[4 * cell..])).norm() < 0.01);
+        assert!((face.size - head(2, grid)[4 * cell + 2].exp() * stride as f32).abs() < 0.01);
+        for (index, point) in face.landmarks.unwrap().into_iter().enumerate() {
+            assert!((point - at(&head(3, grid)[10 * cell + 2 * index..])).norm() < 0.01);
+        }
+        strides.push(stride);
+    }
+    assert_eq!(strides, [8, 16, 32]);
 }
 
 proptest! {

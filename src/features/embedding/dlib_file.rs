@@ -5,6 +5,9 @@
 
 use ndarray::{Array2, Array4, Axis};
 
+use super::resnet::{Block, ResNet};
+use crate::inference::{Convolution, Filters};
+
 /// The filters of each residual block, and whether it halves the image.
 const BLOCKS: [(usize, bool); 14] = [
     (32, false),
@@ -24,25 +27,6 @@ const BLOCKS: [(usize, bool); 14] = [
 ];
 const DIMENSIONS: usize = 128;
 
-/// The whole network.
-pub(super) struct Weights {
-    /// The red, green and blue to take from the input.
-    pub mean: [f32; 3],
-    pub stem: Convolution,
-    pub blocks: Vec<[Convolution; 2]>,
-    /// From the last block's channels to the embedding.
-    pub projection: Array2<f32>,
-}
-
-/// A convolution, with the affine layer after it folded in.
-pub(super) struct Convolution {
-    /// By output channel, input channel, row and column.
-    pub filters: Array4<f32>,
-    pub biases: Vec<f32>,
-    pub stride: usize,
-    pub padding: usize,
-}
-
 /// Where the file stops being what it should.
 #[derive(Debug, thiserror::Error)]
 #[error("expected {expected} at byte {at}")]
@@ -53,7 +37,7 @@ pub(super) struct Mismatch {
 
 type Result<T> = std::result::Result<T, Mismatch>;
 
-pub(super) fn parse(file: &[u8]) -> Result<Weights> {
+pub(super) fn parse(file: &[u8]) -> Result<ResNet> {
     let mut file = Reader { file, at: 0 };
     file.sizes(&[1])?;
     file.name("loss_metric_2")?;
@@ -63,15 +47,16 @@ pub(super) fn parse(file: &[u8]) -> Result<Weights> {
     file.name("input_rgb_image_sized")?;
     let mean = [file.float()?, file.float()?, file.float()?];
     file.sizes(&[super::resnet::SIDE; 2])?;
-    let stem = file.convolution([32, 3, 7, 7], 2)?;
-    file.plain("relu_")?;
+    let stem = file.convolution([32, 3, 7, 7], 2, true)?;
     file.pool("max_pool_2", 3, 2)?;
     let mut channels = 32;
     let mut blocks = Vec::new();
     for (filters, halves) in BLOCKS {
-        let first = file.convolution([filters, channels, 3, 3], if halves { 2 } else { 1 })?;
-        file.plain("relu_")?;
-        blocks.push([first, file.convolution([filters, filters, 3, 3], 1)?]);
+        let layers = [
+            file.convolution([filters, channels, 3, 3], if halves { 2 } else { 1 }, true)?,
+            file.convolution([filters, filters, 3, 3], 1, false)?,
+        ];
+        blocks.push(Block { layers, halves });
         if halves {
             file.pool("avg_pool_2", 2, 2)?;
         }
@@ -82,7 +67,7 @@ pub(super) fn parse(file: &[u8]) -> Result<Weights> {
     file.pool("avg_pool_2", 0, 1)?;
     let projection = file.projection(channels)?;
     file.expect(file.at == file.file.len(), "the end")?;
-    Ok(Weights {
+    Ok(ResNet {
         mean,
         stem,
         blocks,
@@ -190,7 +175,13 @@ impl<'a> Reader<'a> {
         self.skip_state()
     }
 
-    fn convolution(&mut self, shape: [usize; 4], stride: usize) -> Result<Convolution> {
+    /// A convolution, with the affine layer after it folded in.
+    fn convolution(
+        &mut self,
+        shape: [usize; 4],
+        stride: usize,
+        rectified: bool,
+    ) -> Result<Convolution> {
         let [outputs, inputs, side, _] = shape;
         let padding = if stride == 1 { side / 2 } else { 0 };
         self.name("con_4")?;
@@ -217,12 +208,14 @@ impl<'a> Reader<'a> {
             filter *= affine[channel];
             biases[channel] = biases[channel] * affine[channel] + affine[outputs + channel];
         }
-        Ok(Convolution {
-            filters,
+        if rectified {
+            self.plain("relu_")?;
+        }
+        let filters = Filters {
+            weights: filters,
             biases,
-            stride,
-            padding,
-        })
+        };
+        Ok(Convolution::new(&filters, stride, padding, rectified))
     }
 
     fn projection(&mut self, channels: usize) -> Result<Array2<f32>> {

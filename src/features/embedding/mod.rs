@@ -8,8 +8,9 @@ use nalgebra::Point2;
 use sha2::{Digest, Sha256};
 
 use crate::frame::Colour;
-use crate::inference::{Network, NetworkError};
+use crate::inference::{Network, NetworkError, Output};
 pub use preprocessing::{ChannelOrder, Preprocessing};
+use resnet::ResNet;
 
 /// Where YuNet's points lie on dlib's own chip (150 pixels, padding 0.25): their mean over 121
 /// near-frontal captures that dlib aligned with its five-point model, made symmetric.
@@ -34,9 +35,14 @@ const ARCFACE_LANDMARKS: [[f32; 2]; 5] = [
 /// The longest embedding accepted; the usual models give 128 or 512 numbers.
 const MOST_DIMENSIONS: usize = 4096;
 
+enum Model {
+    Dlib(ResNet),
+    Onnx(Box<Network>),
+}
+
 /// An embedding network, usable from any number of threads.
 pub struct Embedder {
-    network: Network,
+    model: Model,
     preprocessing: Preprocessing,
     side: usize,
     landmarks: [[f32; 2]; 5],
@@ -47,16 +53,16 @@ pub struct Embedder {
 impl Embedder {
     /// Loads `dlib_face_recognition_resnet_model_v1.dat`.
     pub fn dlib(file: &[u8]) -> Result<Self, NetworkError> {
-        let weights = dlib_file::parse(file).map_err(|error| {
+        let network = dlib_file::parse(file).map_err(|error| {
             NetworkError::Unsuitable(format!("it is not dlib's face network: {error}"))
         })?;
         let preprocessing = Preprocessing {
             channels: ChannelOrder::Rgb,
-            mean: weights.mean,
+            mean: network.mean,
             scale: [1.0 / 256.0; 3],
         };
-        let network = Network::load(resnet::onnx(&weights))?;
-        Self::new(file, network, preprocessing, resnet::SIDE, DLIB_LANDMARKS)
+        let model = Model::Dlib(network);
+        Self::new(file, model, preprocessing, resnet::SIDE, DLIB_LANDMARKS)
     }
 
     /// Loads a network that takes 1x3x112x112 floats, aligned as for ArcFace, and gives one vector.
@@ -76,7 +82,7 @@ impl Embedder {
         }
         Self::new(
             file,
-            network,
+            Model::Onnx(network.into()),
             preprocessing,
             ARCFACE_SIDE,
             ARCFACE_LANDMARKS,
@@ -85,14 +91,14 @@ impl Embedder {
 
     fn new(
         file: &[u8],
-        network: Network,
+        model: Model,
         preprocessing: Preprocessing,
         side: usize,
         landmarks: [[f32; 2]; 5],
     ) -> Result<Self, NetworkError> {
         let hash = Sha256::new_with_prefix(file).chain_update(preprocessing.to_bytes());
         let mut embedder = Self {
-            network,
+            model,
             preprocessing,
             side,
             landmarks,
@@ -135,7 +141,17 @@ impl Embedder {
             return unsuitable(format!("the chip is {columns}x{rows}, not {side}x{side}"));
         }
         let planes = self.preprocessing.planes(chip);
-        let output = match <[_; 1]>::try_from(self.network.run([1, 3, side, side], &planes)?) {
+        let outputs = match &self.model {
+            Model::Dlib(network) => {
+                let values = network.run(&planes);
+                vec![Output {
+                    shape: vec![values.len()],
+                    values,
+                }]
+            }
+            Model::Onnx(network) => network.run([1, 3, side, side], &planes)?,
+        };
+        let output = match <[_; 1]>::try_from(outputs) {
             Ok([output]) => output,
             Err(all) => return unsuitable(format!("it has {} outputs, not one", all.len())),
         };

@@ -3,6 +3,7 @@
 pub mod compose;
 pub mod daemon;
 pub mod folds;
+pub mod onnx;
 pub mod stand_in;
 
 use std::path::{Path, PathBuf};
@@ -52,9 +53,9 @@ pub fn pipeline(profile: Profile) -> Pipeline {
 
 /// An ONNX embedding network whose three numbers are the means of its input's planes.
 pub fn mean_colour_network(side: usize) -> Vec<u8> {
-    let mut graph = depthgate::inference::Graph::default();
+    let mut graph = onnx::Graph::default();
     let input = graph.input(&[1, 3, side, side]);
-    let means = graph.apply("GlobalAveragePool", &[input], &[]);
+    let means = graph.apply("GlobalAveragePool", &[input]);
     graph.finish(&[means])
 }
 

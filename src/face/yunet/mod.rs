@@ -1,16 +1,17 @@
 //! The YuNet detector (Wu, Peng and Yu, 2023), which also finds five points of each face.
 
+mod network;
+
 use nalgebra::{Point2, Vector2};
 
 use super::imaging::resize_colour;
 use super::{Detection, FaceError};
 use crate::frame::Colour;
-use crate::inference::{Network, NetworkError, Output, with_any_image_size};
+use crate::inference::{Activations, NetworkError};
+use network::Network;
 
 /// The pixels to a cell of each of the network's three grids.
-const STRIDES: [usize; 3] = [8, 16, 32];
-/// What the network gives for each grid, in this order.
-const HEADS: [&str; 4] = ["cls", "obj", "bbox", "kps"];
+const STRIDES: [f32; 3] = [8.0, 16.0, 32.0];
 /// Boxes that share more of their joint area than this are one face.
 const MOST_OVERLAP: f32 = 0.3;
 
@@ -20,12 +21,7 @@ pub struct YuNet(Network);
 impl YuNet {
     /// Loads `face_detection_yunet_2023mar.onnx`.
     pub fn new(onnx: &[u8]) -> Result<Self, NetworkError> {
-        let network = Network::load(with_any_image_size(onnx)?)?;
-        let expected = HEADS.map(|head| STRIDES.map(|stride| format!("{head}_{stride}")));
-        if network.outputs() != expected.as_flattened() {
-            return Err(NetworkError::Unsuitable("it is not YuNet".into()));
-        }
-        Ok(Self(network))
+        Network::new(onnx).map(Self)
     }
 
     /// The faces of at least `least_confidence` (0 to 1), the surest first, in `image`'s pixels.
@@ -43,14 +39,17 @@ impl YuNet {
         if rows == 0 || columns == 0 {
             return Ok(Vec::new());
         }
-        let (height, width) = (rows.next_multiple_of(32), columns.next_multiple_of(32));
-        let mut planes = vec![0.0; 3 * height * width];
-        for ((y, x), rgb) in resize_colour(image, (rows, columns))?.indexed_iter() {
-            for (plane, &value) in rgb.iter().rev().enumerate() {
-                planes[(plane * height + y) * width + x] = f32::from(value);
+        let padded = (rows.next_multiple_of(32), columns.next_multiple_of(32));
+        let mut input = Activations::zeros(padded, 3);
+        for (y, row) in resize_colour(image, (rows, columns))?
+            .outer_iter()
+            .enumerate()
+        {
+            for (bgr, &[r, g, b]) in input.row_mut(y).as_chunks_mut().0.iter_mut().zip(row) {
+                *bgr = [b, g, r].map(f32::from);
             }
         }
-        let outputs = self.0.run([1, 3, height, width], &planes)?;
+        let grids = self.0.run(&input);
         let zoom = Vector2::new(
             image.ncols() as f32 / columns as f32,
             image.nrows() as f32 / rows as f32,
@@ -64,7 +63,7 @@ impl YuNet {
                     .add_scalar(-0.5),
             )
         };
-        Ok(strongest(candidates(&outputs, width, least_confidence))
+        Ok(strongest(candidates(&grids, least_confidence))
             .into_iter()
             .map(|face| Detection {
                 centre: restore(face.centre),
@@ -95,18 +94,15 @@ impl Candidate {
     }
 }
 
-fn candidates(outputs: &[Output], width: usize, least_confidence: f32) -> Vec<Candidate> {
+fn candidates(grids: &[Activations], least_confidence: f32) -> Vec<Candidate> {
+    let sigmoid = |logit: f32| 1.0 / (1.0 + (-logit).exp());
     let mut found = Vec::new();
-    for (grid, stride) in STRIDES.into_iter().enumerate() {
-        let [classes, objects, boxes, points] =
-            std::array::from_fn(|head| &outputs[head * STRIDES.len() + grid].values);
-        let shapes = boxes.chunks_exact(4).zip(points.chunks_exact(10));
-        let cells = classes.iter().zip(objects).zip(shapes);
-        for (cell, ((class, object), (rect, points))) in cells.enumerate() {
-            let confidence = (class * object).sqrt();
+    for (grid, stride) in grids.iter().zip(STRIDES) {
+        for (row, column) in ndarray::indices(grid.dim()) {
+            let cell = grid.pixel(row, column);
+            let (class, rect, object, points) = (cell[0], &cell[1..5], cell[5], &cell[6..]);
+            let confidence = (sigmoid(class) * sigmoid(object)).sqrt();
             if confidence >= least_confidence {
-                let (row, column) = (cell / (width / stride), cell % (width / stride));
-                let stride = stride as f32;
                 let at =
                     |xy: &[f32]| Point2::new(column as f32 + xy[0], row as f32 + xy[1]) * stride;
                 found.push(Candidate {
