@@ -4,7 +4,10 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
+
+import numpy as np
 
 JOBS: dict[str, Callable[..., Any]] = {}
 
@@ -20,6 +23,44 @@ def processor_ms(work: Callable[[], object]) -> float:
     began = time.process_time()
     work()
     return (time.process_time() - began) * 1e3
+
+
+@job
+def entropy_map(levels: list[list[int]], repeats: int) -> float:
+    """The time of scikit-image's entropy over 5x5 pixels."""
+    image, window = np.array(levels, np.uint8), np.ones((5, 5), bool)
+    rank = import_module("skimage.filters.rank")
+    return each_ms(lambda: rank.entropy(image, window), repeats)
+
+
+@job
+def hog_of(image: list[list[float]], layout: list[int], repeats: int) -> float:
+    """The time of scikit-image's HOG, with L2-Hys blocks."""
+    pixels, (cell, block, bins) = np.array(image, np.float32), layout
+    hog = import_module("skimage.feature").hog
+    return each_ms(lambda: hog(pixels, bins, (cell, cell), (block, block)), repeats)
+
+
+def each_ms(work: Callable[[], object], repeats: int) -> float:
+    """The mean time of some work, after a run that is not counted."""
+    work()
+    return processor_ms(lambda: [work() for _ in range(repeats)]) / repeats
+
+
+@job
+def files(paths: list[str], people: int, upsample: int) -> tuple[float, int]:
+    """face_recognition's time from files to distances, and how many had a face."""
+    peer = import_module("face_recognition")
+    known, found = np.zeros((people, 128)), []
+
+    def identify() -> None:
+        for path in paths:
+            image = peer.load_image_file(path)
+            faces = peer.face_locations(image, upsample)[:1]
+            for face in peer.face_encodings(image, faces):
+                found.append(peer.face_distance(known, face).argmin())
+
+    return processor_ms(identify), len(found)
 
 
 if __name__ == "__main__":

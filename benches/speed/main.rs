@@ -1,12 +1,19 @@
 //! The figures in `docs/performance.md`. Arguments name the sections to run; with none, all run.
 
+mod descriptors;
+mod files;
 mod generated;
+mod grpc;
 mod peers;
 mod report;
+mod sitters;
 
 #[path = "../../tests/it/support/compose.rs"]
 #[allow(dead_code)]
 mod compose;
+#[path = "../../tests/it/support/daemon.rs"]
+#[allow(dead_code, clippy::unwrap_used)]
+mod daemon;
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +22,11 @@ use depthgate::pipeline::{Models, Pipeline, Profile};
 
 type Section = fn() -> anyhow::Result<()>;
 
-const SECTIONS: &[(&str, Section)] = &[];
+const SECTIONS: &[(&str, Section)] = &[
+    ("descriptors", descriptors::run),
+    ("files", files::run),
+    ("grpc", grpc::run),
+];
 
 fn main() -> anyhow::Result<()> {
     // `cargo bench` adds a flag of its own.
