@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::protocol::enrol;
 use super::{Dataset, EvalError};
-use crate::face::imaging::warp;
+use crate::face::warp::warp;
 use crate::face::{Face, FaceError, Similarity};
 use crate::frame::Frame;
 use crate::matching::{DEFAULT_FALSE_MATCH_RATE, Search, Verdict};

@@ -2,7 +2,7 @@
 
 use nalgebra::{Complex, Point2};
 
-use super::imaging::warp;
+use super::warp::warp;
 use crate::frame::Colour;
 
 /// A rotation, a scaling and a shift: z to az + b, with points as complex numbers.
@@ -40,8 +40,10 @@ impl Similarity {
     }
 
     /// Where it takes `point`.
+    #[inline]
     pub fn apply(self, point: Point2<f32>) -> Point2<f32> {
-        let z = self.a * complex(point) + self.b;
+        let [[x, y]] = point.coords.data.0;
+        let z = self.a * Complex::new(x, y) + self.b;
         Point2::new(z.re, z.im)
     }
 }
@@ -68,9 +70,14 @@ pub fn chip(image: &Colour, from: [Point2<f32>; 5], to: [Point2<f32>; 5], side: 
         return fine;
     }
     let count = (samples * samples) as u32;
-    ndarray::Zip::from(fine.exact_chunks((samples, samples))).map_collect(|block| {
-        std::array::from_fn(|c| {
-            (block.fold(count / 2, |sum, rgb| sum + u32::from(rgb[c])) / count) as u8
-        })
+    let fine = fine.as_slice().expect("a new image is row-major");
+    Colour::from_shape_fn((side, side), |(y, x)| {
+        let mut sums = [count / 2; 3];
+        for row in y * samples..(y + 1) * samples {
+            for rgb in &fine[(row * side + x) * samples..][..samples] {
+                (0..3).for_each(|c| sums[c] += u32::from(rgb[c]));
+            }
+        }
+        [sums[0] / count, sums[1] / count, sums[2] / count].map(|mean| mean as u8)
     })
 }

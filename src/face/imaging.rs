@@ -50,24 +50,7 @@ pub(crate) fn resize_colour(image: &Colour, dim: (usize, usize)) -> Result<Colou
     Ok(resize(&image.mapv(core::Vec3b::from), dim)?.mapv(|pixel| pixel.0))
 }
 
-/// An image of `(rows, columns)` whose pixels come from where `source` says, edges repeated.
-pub(crate) fn warp(
-    image: &Colour,
-    dim: (usize, usize),
-    source: impl Fn(f32, f32) -> Point2<f32>,
-) -> Colour {
-    let last = |len: usize| (len as f32 - 1.001).max(0.0);
-    Array2::from_shape_fn(dim, |(row, column)| {
-        let at = source(column as f32, row as f32);
-        let at = Point2::new(
-            at.x.clamp(0.0, last(image.ncols())),
-            at.y.clamp(0.0, last(image.nrows())),
-        );
-        Between::new(at, image.dim()).map_or([0; 3], |at| at.colour(image))
-    })
-}
-
-/// As [`warp`] for depth, which takes the nearest pixel because a blend would invent a surface.
+/// As [`warp`](super::warp) for depth, which takes the nearest pixel because a blend would invent a surface.
 pub(crate) fn warp_depth(
     depth: &RawDepth,
     dim: (usize, usize),

@@ -22,6 +22,7 @@ mod search;
 mod track;
 mod view;
 mod viola_jones;
+pub(crate) mod warp;
 mod yunet;
 mod zone;
 

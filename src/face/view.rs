@@ -3,8 +3,9 @@
 use nalgebra::{Point2, Rotation2, Vector2};
 
 use super::finder::MIDDLE;
-use super::imaging::{warp, warp_depth};
+use super::imaging::warp_depth;
 use super::patch::repaired_colour;
+use super::warp::warp;
 use super::{Face, HoleFill};
 use crate::frame::{Colour, FilledDepth, RawDepth};
 
@@ -60,8 +61,11 @@ impl RiseInput {
         let step = Rotation2::new(jitter.roll.to_radians()).matrix()
             * (size * (1.0 + jitter.growth) / SIDE as f32);
         let middle = (SIDE - 1) as f32 / 2.0;
-        let source = |x: f32, y: f32| -> Point2<f32> {
-            centre + step * Vector2::new(x - middle, y - middle)
+        // In plain numbers, which vectorise.
+        let ([[a, c], [b, d]], [[left, top]]) = (step.data.0, centre.coords.data.0);
+        let source = |x: f32, y: f32| {
+            let (x, y) = (x - middle, y - middle);
+            Point2::new(left + (a * x + b * y), top + (c * x + d * y))
         };
         let raw = warp_depth(frame.depth(), (SIDE, SIDE), source);
         Self {

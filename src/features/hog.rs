@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 
+use multiversion::multiversion;
 use ndarray::ArrayView2;
 
 /// Keeps an empty block from being divided by zero.
@@ -51,7 +52,9 @@ pub fn hog(image: ArrayView2<f32>, layout: Hog) -> Vec<f32> {
 }
 
 /// The mean gradient magnitude by cell row, cell column and orientation.
-fn cell_histograms(image: ArrayView2<f32>, Hog { cell, bins, .. }: Hog) -> Vec<f32> {
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+fn cell_histograms(image: ArrayView2<f32>, layout: Hog) -> Vec<f32> {
+    let Hog { cell, bins, .. } = layout;
     let (rows, columns) = image.dim();
     let image = image.as_standard_layout();
     let pixels = image.as_slice().expect("the layout is standard");

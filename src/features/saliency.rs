@@ -7,6 +7,7 @@ use std::array::from_fn;
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
 use std::sync::LazyLock;
 
+use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2, Zip};
 
 use super::separable::{Filter, pixels, resized, transposed};
@@ -183,15 +184,20 @@ fn sum(maps: impl IntoIterator<Item = Map>) -> Map {
 }
 
 /// The least and greatest value of a map with none negative.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 fn range(map: &Map) -> (f32, f32) {
     // Such floats order as their bits do, and comparisons of integers vectorise.
-    let bits = pixels(map).iter().map(|value| value.to_bits() as i32);
-    let (low, high) = bits.fold((i32::MAX, 0), |(low, high), b| (low.min(b), high.max(b)));
+    let (mut low, mut high) = (i32::MAX, 0);
+    for value in pixels(map) {
+        low = low.min(value.to_bits() as i32);
+        high = high.max(value.to_bits() as i32);
+    }
     (f32::from_bits(low as u32), f32::from_bits(high as u32))
 }
 
 /// The operator N: scales a map to 0..1, then by (1 - m)^2, where m is the mean of its local
 /// maxima other than the global one. One peak is kept; many equal peaks cancel.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 fn normalised(mut map: Map) -> Map {
     let (low, high) = range(&map);
     if high - low < FLAT {
@@ -200,31 +206,35 @@ fn normalised(mut map: Map) -> Map {
     }
     let floor = low + PEAK * (high - low);
     let columns = map.ncols();
-    let inner = columns - 2;
-    let mut peaks = vec![0.0; inner];
-    let (mut total, mut count, mut global_seen) = (0.0, 0.0f32, false);
-    for rows in pixels(&map).windows(3 * columns).step_by(columns) {
-        let from = |start: usize| &rows[start..][..inner];
-        let (above, below) = (from(1), from(2 * columns + 1));
-        let (left, here, right) = (from(columns), from(columns + 1), from(columns + 2));
-        for x in 0..inner {
-            // Strict on two sides only, so that a peak shared by adjacent pixels counts once.
-            let v = here[x];
-            let peak =
-                (v > floor) & (v > above[x]) & (v > left[x]) & (v >= right[x]) & (v >= below[x]);
-            peaks[x] = if peak { v } else { 0.0 };
-        }
-        for &peak in peaks.iter().filter(|&&peak| peak > 0.0) {
-            if peak == high && !global_seen {
-                global_seen = true;
-            } else {
-                total += (peak - low) / (high - low);
-                count += 1.0;
-            }
-        }
+    // The inner rows are taken as one run, and what is found at their ends is struck out after.
+    let values = pixels(&map);
+    let mut peaks = vec![0.0; values.len() - 2 * columns];
+    let len = peaks.len();
+    let from = |start: usize| &values[start..][..len];
+    let (above, below) = (from(0), from(2 * columns));
+    let (left, here, right) = (from(columns - 1), from(columns), from(columns + 1));
+    for x in 0..len {
+        // Strict on two sides only, so that a peak shared by adjacent pixels counts once.
+        let v = here[x];
+        let peak = (v > floor) & (v > above[x]) & (v > left[x]) & (v >= right[x]) & (v >= below[x]);
+        peaks[x] = if peak { v - low } else { 0.0 };
     }
-    let scale = (1.0 - total / count.max(1.0)).powi(2) / (high - low);
-    map.mapv_into(|value| (value - low) * scale)
+    for row in peaks.chunks_exact_mut(columns) {
+        (row[0], row[columns - 1]) = (0.0, 0.0);
+    }
+    let (mut count, mut highest) = (0u32, 0u32);
+    for &peak in &peaks {
+        count += u32::from(peak > 0.0);
+        highest += u32::from(peak == high - low);
+    }
+    let global = highest > 0;
+    count -= u32::from(global);
+    let total = ndarray::aview1(&peaks).sum() / (high - low) - f32::from(global);
+    let scale = (1.0 - total / count.max(1) as f32).powi(2) / (high - low);
+    for value in map.as_slice_mut().expect("the map is row-major") {
+        *value = (*value - low) * scale;
+    }
+    map
 }
 
 #[cfg(test)]

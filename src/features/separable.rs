@@ -1,5 +1,6 @@
 //! Linear filters along one axis, from which saliency builds its pyramids and Gabor filters.
 
+use multiversion::multiversion;
 use ndarray::Array2;
 
 /// For each output row, the input rows that it sums and their weights.
@@ -40,13 +41,7 @@ impl Filter {
     pub fn down(&self, image: &Array2<f32>) -> Array2<f32> {
         let (columns, source) = (image.ncols(), pixels(image));
         let mut output = vec![0.0; self.0.len() * columns];
-        for (sums, taps) in output.chunks_exact_mut(columns).zip(&self.0) {
-            for &(row, weight) in taps {
-                for (sum, value) in sums.iter_mut().zip(&source[row * columns..]) {
-                    *sum += weight * value;
-                }
-            }
-        }
+        sum_rows(&self.0, source, columns, &mut output);
         Array2::from_shape_vec((self.0.len(), columns), output).expect("one value a pixel")
     }
 
@@ -61,6 +56,38 @@ impl Filter {
     }
 }
 
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+fn sum_rows(taps: &[Vec<(usize, f32)>], source: &[f32], columns: usize, output: &mut [f32]) {
+    #[inline(always)]
+    fn in_strips<const WIDTH: usize>(
+        taps: &[Vec<(usize, f32)>],
+        source: &[f32],
+        columns: usize,
+        output: &mut [f32],
+    ) {
+        for (sums, taps) in output.chunks_exact_mut(columns).zip(taps) {
+            for left in (0..columns).step_by(WIDTH) {
+                // The last strip overlaps the one before, so that it too is whole.
+                let left = left.min(columns - WIDTH);
+                let mut strip = [0.0; WIDTH];
+                for &(row, weight) in taps {
+                    let values = &source[row * columns + left..][..WIDTH];
+                    for (sum, value) in strip.iter_mut().zip(values) {
+                        *sum += weight * value;
+                    }
+                }
+                sums[left..][..WIDTH].copy_from_slice(&strip);
+            }
+        }
+    }
+    match columns {
+        32.. => in_strips::<32>(taps, source, columns, output),
+        16.. => in_strips::<16>(taps, source, columns, output),
+        4.. => in_strips::<4>(taps, source, columns, output),
+        _ => in_strips::<1>(taps, source, columns, output),
+    }
+}
+
 /// A row-major image at another size.
 pub(super) fn resized(image: &Array2<f32>, (rows, columns): (usize, usize)) -> Array2<f32> {
     Filter::resample(image.ncols(), columns)
@@ -70,14 +97,42 @@ pub(super) fn resized(image: &Array2<f32>, (rows, columns): (usize, usize)) -> A
 /// The transpose of a row-major image, itself row-major.
 pub(super) fn transposed(image: &Array2<f32>) -> Array2<f32> {
     let (rows, columns) = image.dim();
-    let mut output = Vec::with_capacity(image.len());
-    for x in 0..columns {
-        output.extend(pixels(image).chunks_exact(columns).map(|row| row[x]));
+    let mut output = vec![0.0; image.len()];
+    if rows.min(columns) >= 4 {
+        turn_blocks::<4>(pixels(image), (rows, columns), &mut output);
+    } else {
+        turn_blocks::<1>(pixels(image), (rows, columns), &mut output);
     }
     Array2::from_shape_vec((columns, rows), output).expect("one value a pixel")
 }
 
+/// Transposes in squares, the last of which overlap those before so that they too are whole.
+fn turn_blocks<const SIDE: usize>(
+    source: &[f32],
+    (rows, columns): (usize, usize),
+    output: &mut [f32],
+) {
+    for top in (0..rows).step_by(SIDE) {
+        for left in (0..columns).step_by(SIDE) {
+            let (top, left) = (top.min(rows - SIDE), left.min(columns - SIDE));
+            let mut block = [[0.0; SIDE]; SIDE];
+            for (y, row) in block.iter_mut().enumerate() {
+                row.copy_from_slice(&source[(top + y) * columns + left..][..SIDE]);
+            }
+            for x in 0..SIDE {
+                for (to, row) in output[(left + x) * rows + top..][..SIDE]
+                    .iter_mut()
+                    .zip(&block)
+                {
+                    *to = row[x];
+                }
+            }
+        }
+    }
+}
+
 /// The values of a row-major image.
+#[inline]
 pub(super) fn pixels(image: &Array2<f32>) -> &[f32] {
     image.as_slice().expect("the image is row-major")
 }

@@ -1,8 +1,9 @@
 //! Texture and shape of the face turned frontal: which way each small cell slopes.
 
-use ndarray::{Array2, Array3};
+use ndarray::Array2;
 
 use super::Descriptor;
+use super::separable::pixels;
 use crate::face::imaging::local_mean;
 use crate::face::{FaceError, Frontal, GRID, MeanFace};
 
@@ -61,71 +62,62 @@ fn slopes(
 ) -> Result<Descriptor, FaceError> {
     let visible = seen.mapv(|seen| f32::from(seen > 0.05));
     let smooth = local_mean(image, &visible, sigma)?;
-    let mut gradient = Array2::from_elem(GRID, (0.0_f32, 0.0_f32));
-    let mut known = Array2::<f32>::zeros(GRID);
-    for row in 1..GRID.0 - 1 {
-        for column in 1..GRID.1 - 1 {
-            let around = [
-                [row, column + 1],
-                [row, column - 1],
-                [row + 1, column],
-                [row - 1, column],
-            ];
-            if around.iter().all(|&cell| visible[cell] > 0.0) {
-                let [right, left, below, above] = around.map(|cell| smooth[cell]);
-                gradient[[row, column]] = (right - left, below - above);
-                known[[row, column]] = 1.0;
-            }
-        }
-    }
-    let strength = gradient.mapv(|(x, y)| (x * x + y * y).sqrt());
+    let ([dx, dy], known) = gradients(pixels(&smooth), pixels(&visible));
+    let strength = Array2::from_shape_vec(
+        GRID,
+        dx.iter()
+            .zip(&dy)
+            .map(|(x, y)| (x * x + y * y).sqrt())
+            .collect(),
+    )
+    .expect("one value a cell");
     let overall = strength.sum() / known.sum().max(1.0) + 1e-6;
-    let local = surround
-        .map(|sigma| local_mean(&strength, &known, sigma))
-        .transpose()?;
+    let unit = match surround {
+        Some(sigma) => local_mean(&strength, &known, sigma)? + 0.15 * overall,
+        None => Array2::from_elem(GRID, overall),
+    };
+    let seen = seen.as_standard_layout();
+    let (seen, known, unit) = (
+        seen.as_slice().expect("the layout is standard"),
+        pixels(&known),
+        pixels(&unit),
+    );
 
-    // A ring of spare cells takes what spills over the border. After the bins come two totals.
-    let mut sums = Array3::<f32>::zeros((CELLS.0 + 2, CELLS.1 + 2, BINS + 2));
-    for ((row, column), &(x, y)) in gradient
-        .indexed_iter()
-        .filter(|&(cell, _)| known[cell] > 0.0)
-    {
-        let unit = local
-            .as_ref()
-            .map_or(overall, |local| local[[row, column]] + 0.15 * overall);
-        // A gradient is a sum of the axis and the diagonal on either side of it.
-        let axis = if x.abs() > y.abs() {
-            4 * usize::from(x < 0.0)
-        } else {
-            2 + 4 * usize::from(y < 0.0)
-        };
-        let diagonal = [[1, 7], [3, 5]][usize::from(x < 0.0)][usize::from(y < 0.0)];
-        let parts = [
-            (axis, (x.abs() - y.abs()).abs() / unit),
-            (
-                diagonal,
-                x.abs().min(y.abs()) * std::f32::consts::SQRT_2 / unit,
-            ),
-            (BINS, 1.0),
-            (BINS + 1, seen[[row, column]]),
-        ];
-        for (cell_row, down) in shares(row) {
-            for (cell_column, across) in shares(column) {
-                for (bin, amount) in parts {
-                    sums[[cell_row, cell_column, bin]] += amount * down * across;
-                }
+    // Votes are shared between cells down the rows, then across. A ring of spare cells takes what
+    // spills over the border.
+    let mut bands = vec![[Votes::default(); GRID.1]; CELLS.0 + 2];
+    for row in 1..GRID.0 - 1 {
+        let mut votes = [Votes::default(); GRID.1];
+        for (votes, at) in votes.iter_mut().zip(row * GRID.1..) {
+            if known[at] > 0.0 {
+                vote(votes, dx[at] / unit[at], dy[at] / unit[at], seen[at]);
+            }
+        }
+        for (band, share) in shares(row) {
+            add_share(bands[band].as_flattened_mut(), votes.as_flattened(), share);
+        }
+    }
+    let mut sums = vec![[Votes::default(); CELLS.1 + 2]; CELLS.0];
+    for (sums, band) in sums.iter_mut().zip(&bands[1..]) {
+        for (column, votes) in band.iter().enumerate() {
+            for (cell, share) in shares(column) {
+                add_share(&mut sums[cell], votes, share);
             }
         }
     }
 
-    let at = |index: usize, bin: usize| {
-        sums[[index / BINS / CELLS.1 + 1, index / BINS % CELLS.1 + 1, bin]]
-    };
-    let own = |index: usize| {
-        let value = (at(index, index % BINS) / at(index, BINS).max(1e-3)).sqrt();
-        (value, (at(index, BINS + 1) / (CELL * CELL) as f32).sqrt())
-    };
-    let own: Vec<(f32, f32)> = (0..CELLS.0 * CELLS.1 * BINS).map(own).collect();
+    let mut own = Vec::with_capacity(CELLS.0 * CELLS.1 * BINS);
+    for votes in sums.iter().flat_map(|row| &row[1..=CELLS.1]) {
+        let (count, weight) = (
+            votes[BINS].max(1e-3),
+            (votes[BINS + 1] / (CELL * CELL) as f32).sqrt(),
+        );
+        own.extend(
+            votes[..BINS]
+                .iter()
+                .map(|sum| ((sum / count).sqrt(), weight)),
+        );
+    }
     let blended = own.iter().enumerate().map(|(index, &(value, weight))| {
         let (other, other_weight) = own[opposite(index)];
         let total = weight + MIRROR_WEIGHT * other_weight;
@@ -136,6 +128,49 @@ fn slopes(
     });
     let (values, weights) = blended.unzip();
     Ok(Descriptor { values, weights })
+}
+
+/// Central differences across and down, and 1 where all four neighbours are visible. Elsewhere
+/// all three are 0.
+fn gradients(image: &[f32], visible: &[f32]) -> ([Vec<f32>; 2], Array2<f32>) {
+    /// What lies to the right, left, below and above each inner cell of a row.
+    fn around(map: &[f32], row: usize) -> [&[f32]; 4] {
+        let at = row * GRID.1 + 1;
+        [at + 1, at - 1, at + GRID.1, at - GRID.1].map(|start| &map[start..][..GRID.1 - 2])
+    }
+    let [mut dx, mut dy, mut known] = [(); 3].map(|()| vec![[0.0; GRID.1]; GRID.0]);
+    for row in 1..GRID.0 - 1 {
+        let ([right, left, below, above], [a, b, c, d]) =
+            (around(image, row), around(visible, row));
+        let (dx, dy, known) = (&mut dx[row], &mut dy[row], &mut known[row]);
+        for x in 0..GRID.1 - 2 {
+            known[x + 1] = a[x] * b[x] * c[x] * d[x];
+            dx[x + 1] = (right[x] - left[x]) * known[x + 1];
+            dy[x + 1] = (below[x] - above[x]) * known[x + 1];
+        }
+    }
+    let known = Array2::from_shape_vec(GRID, known.into_flattened()).expect("one value a cell");
+    ([dx, dy].map(Vec::into_flattened), known)
+}
+
+/// The bins, then how many gradients they hold, then how well those were seen.
+type Votes = [f32; BINS + 2];
+
+/// A gradient is a sum of the axis and the diagonal on either side of it.
+#[inline]
+fn vote(votes: &mut Votes, x: f32, y: f32, seen: f32) {
+    let (left, up) = (usize::from(x < 0.0), usize::from(y < 0.0));
+    let axis = [2 + 4 * up, 4 * left][usize::from(x.abs() > y.abs())];
+    votes[axis] = (x.abs() - y.abs()).abs();
+    votes[[[1, 7], [3, 5]][left][up]] = x.abs().min(y.abs()) * std::f32::consts::SQRT_2;
+    (votes[BINS], votes[BINS + 1]) = (1.0, seen);
+}
+
+#[inline]
+fn add_share(sums: &mut [f32], values: &[f32], share: f32) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += value * share;
+    }
 }
 
 /// The two cells, counting the spare ring, between whose middles a row or column lies.
