@@ -137,13 +137,6 @@ impl Between {
         self.mix(self.corners(image))
     }
 
-    /// The bilinear colour.
-    #[inline]
-    pub(crate) fn colour(self, image: &Array2<[u8; 3]>) -> [u8; 3] {
-        let corners = self.corners(image);
-        std::array::from_fn(|c| (self.mix(corners.map(|rgb| f32::from(rgb[c]))) + 0.5) as u8)
-    }
-
     /// The change of the bilinear value per pixel, in x and y.
     #[inline]
     pub(crate) fn gradient(self, image: &Array2<f32>) -> Vector2<f32> {
