@@ -183,7 +183,7 @@ fn yunet_agrees_with_its_file() {
     let network = Network::load(file).unwrap();
     // Each size of face falls to another grid.
     let mut strides = Vec::new();
-    for zoom in [0.5, 1.5, 5.0] {
+    for zoom in [0.5, 1.0, 3.0] {
         let image = Colour::from_shape_fn((640, 640), |(y, x)| {
             let at = [y, x].map(|at| (at as f32 / zoom) as usize);
             small.get(at).copied().unwrap_or_default()
