@@ -3,10 +3,13 @@
 mod descriptors;
 mod files;
 mod generated;
+mod growth;
 mod grpc;
 mod peers;
 mod report;
+mod site;
 mod sitters;
+mod store;
 
 #[path = "../../tests/it/support/compose.rs"]
 #[allow(dead_code)]
@@ -26,6 +29,8 @@ const SECTIONS: &[(&str, Section)] = &[
     ("descriptors", descriptors::run),
     ("files", files::run),
     ("grpc", grpc::run),
+    ("store", store::run),
+    ("growth", growth::run),
 ];
 
 fn main() -> anyhow::Result<()> {
