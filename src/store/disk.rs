@@ -16,6 +16,10 @@ const ANCHOR_KEY: &[u8] = b"!anchor";
 /// Left free by all changes but those that bar someone, so that these still work on a full disk.
 const RESERVE_BYTES: u64 = 4 << 20;
 
+/// sled writes a snapshot only as it opens, and then reads all that was logged since the last one.
+/// Opening it again after this many bytes of rows bounds what a start-up has to read.
+const CHECKPOINT_BYTES: u64 = 64 << 20;
+
 enum Health {
     Sound,
     /// A commit found the disk full. It may have reached sled, and these rows take it back.
@@ -25,7 +29,7 @@ enum Health {
 }
 
 pub(super) struct Disk {
-    /// None only from when sled is closed after a full disk until it has opened again.
+    /// None only from when sled is closed, for a checkpoint or a full disk, until it opens again.
     tree: Option<Tree>,
     folder: PathBuf,
     anchor_file: File,
@@ -33,6 +37,8 @@ pub(super) struct Disk {
     root: Secret,
     signer: Secret,
     health: Health,
+    /// Bytes of rows written since sled was opened.
+    logged: u64,
 }
 
 impl Disk {
@@ -48,6 +54,7 @@ impl Disk {
             root: root.clone(),
             signer: root.derive("rows"),
             health: Health::Sound,
+            logged: 0,
         };
         disk.open_tree()?;
         Ok(disk)
@@ -79,7 +86,7 @@ impl Disk {
         if inner != self.anchor {
             self.write_anchor(inner)?;
         }
-        self.tree = Some(tree);
+        (self.tree, self.logged) = (Some(tree), 0);
         Ok(())
     }
 
@@ -94,10 +101,13 @@ impl Disk {
     /// Refuses a batch that would eat into the reserve. sled takes a failed write badly, so it is
     /// better not to start one.
     pub(super) fn check_room(&self, batch: &Batch) -> Result<(), StoreError> {
-        let disk = at(&self.folder, |path| Ok(rustix::fs::statvfs(path)?))?;
-        let bytes: usize = batch.values().flatten().map(Vec::len).sum();
         // sled writes a row again whenever its page splits.
-        let needed = RESERVE_BYTES + 4 * bytes as u64;
+        self.check_free(4 * bytes_of(batch))
+    }
+
+    fn check_free(&self, bytes: u64) -> Result<(), StoreError> {
+        let disk = at(&self.folder, |path| Ok(rustix::fs::statvfs(path)?))?;
+        let needed = RESERVE_BYTES + bytes;
         if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < needed {
             return Err(StoreError::Full(self.folder.clone()));
         }
@@ -130,6 +140,19 @@ impl Disk {
             // disk may have room again.
             Err(StoreError::Full(_)) => self.attempt(batch, ledger),
             result => result,
+        }?;
+        if self.logged >= CHECKPOINT_BYTES && self.check_free(CHECKPOINT_BYTES).is_ok() {
+            self.checkpoint();
+        }
+        Ok(())
+    }
+
+    /// All is synced by now, so a failure loses nothing. The next change opens sled or says why not.
+    pub(super) fn checkpoint(&mut self) {
+        self.tree = None;
+        if let Err(error) = self.open_tree() {
+            tracing::error!(%error, "the store did not open again after a checkpoint");
+            self.health = Health::Full(Batch::new());
         }
     }
 
@@ -158,7 +181,9 @@ impl Disk {
             }
         }
         batch.insert(ANCHOR_KEY.to_vec(), Some(next.encode(&self.root)));
+        let bytes = bytes_of(&batch);
         tree.write(batch)?;
+        self.logged += bytes;
         self.write_anchor(next)
     }
 
@@ -170,6 +195,10 @@ impl Disk {
         self.anchor = anchor;
         Ok(())
     }
+}
+
+fn bytes_of(batch: &Batch) -> u64 {
+    batch.values().flatten().map(|row| row.len() as u64).sum()
 }
 
 fn damaged(why: &str) -> StoreError {

@@ -41,6 +41,7 @@ pub(super) enum Key {
 #[derive(Serialize, Deserialize)]
 pub(super) struct CachedTemplates {
     pub(super) fingerprint: String,
+    #[serde(with = "serde_bytes")]
     pub(super) templates: Vec<u8>,
 }
 

@@ -52,6 +52,21 @@ fn a_commit_is_in_the_files_before_the_store_closes() {
 }
 
 #[test]
+fn changes_on_both_sides_of_a_checkpoint_survive_a_kill() {
+    let dir = tempdir().unwrap();
+    let mut store = Store::open(dir.path()).unwrap();
+    let ada = enrol(&mut store, "ada", &[1; 100_000]);
+    store.disk.checkpoint();
+    let bob = enrol(&mut store, "bob", &[2; 100_000]);
+
+    let copy = copy(&dir);
+    let store = Store::open(copy.path()).unwrap();
+    for (person, byte) in [(ada, 1), (bob, 2)] {
+        assert!(store.crop(person.id, person.samples[0].id).unwrap() == [byte; 100_000]);
+    }
+}
+
+#[test]
 fn templates_answer_only_to_their_fingerprint_and_can_shrink() {
     let dir = tempdir().unwrap();
     let mut store = Store::open(dir.path()).unwrap();

@@ -18,7 +18,12 @@ const HEADER_BYTES: usize = 48;
 pub(super) const ITEM_LEN: usize = 128;
 const MAX_ITEM_BYTES: usize = 1 << 20;
 
-pub(super) type Row = (Vec<u8>, Vec<u8>);
+/// A key and its value.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Row(
+    #[serde(with = "serde_bytes")] pub(super) Vec<u8>,
+    #[serde(with = "serde_bytes")] pub(super) Vec<u8>,
+);
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Item {

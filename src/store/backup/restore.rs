@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::RestoreError;
-use super::format::{Header, Item, Reader};
+use super::format::{Header, Item, Reader, Row};
 use super::merge::{self, Merged};
 use crate::store::disk::Disk;
 use crate::store::events::{Event, OfflineTrail};
@@ -184,7 +184,9 @@ fn unpack(mut reader: Reader<impl Read>, mut disk: Disk) -> Result<Unpacked, Res
                     }
                 }
             }
-            Item::Rows(rows) => batch.extend(rows.into_iter().map(|(key, row)| (key, Some(row)))),
+            Item::Rows(rows) => {
+                batch.extend(rows.into_iter().map(|Row(key, row)| (key, Some(row))))
+            }
             Item::Ledger(entries) => ledger.extend(entries),
             Item::End(taken) => {
                 commit(batch, &mut disk)?;

@@ -5,7 +5,7 @@
 
 use jiff::Timestamp;
 
-use super::format::{ITEM_LEN, Item, Writer};
+use super::format::{ITEM_LEN, Item, Row, Writer};
 use crate::store::{KeyId, PersonId, Store, StoreError, records};
 
 /// A piece ends with the first person who takes it past this.
@@ -94,7 +94,9 @@ impl Backup {
 
     fn put_rows(&mut self, store: &Store, prefix: &[u8]) -> Result<(), StoreError> {
         let (tree, mut rows) = (store.disk.tree()?, Vec::new());
-        tree.scan(prefix, |key, row| rows.push((key.to_vec(), row.to_vec())))?;
+        tree.scan(prefix, |key, row| {
+            rows.push(Row(key.to_vec(), row.to_vec()))
+        })?;
         let mut rows = rows.into_iter();
         while rows.len() > 0 {
             let some = rows.by_ref().take(ITEM_LEN).collect();
