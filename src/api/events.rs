@@ -1,5 +1,7 @@
 //! The stream of events.
 
+use std::num::NonZero;
+
 use jiff::Timestamp;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
@@ -25,6 +27,7 @@ pub(super) async fn stream(
 ) -> Result<Stream, Status> {
     let query = EventQuery {
         since: call.since,
+        last: NonZero::new(call.last as usize),
         person: request::optional(&call.person)?,
         gallery: request::optional(&call.gallery)?,
         kinds: call.kinds,

@@ -45,27 +45,12 @@ export async function follow(filter, left, health, view) {
   }
 }
 
-/**
- * The stream runs only forwards, so this starts ever further back until it has enough.
- * @param {Filter} filter
- * @param {AbortSignal} signal
- */
+/** @param {Filter} filter @param {AbortSignal} signal */
 async function latest(filter, signal) {
-  // No event passes this filter, which leaves only the newest number.
-  const { newest } = await read({ beforeTime: new Date(0).toISOString() }, signal);
-  for (let span = BigInt(KEPT); ; span *= 20n) {
-    const since = BigInt(newest) - span;
-    const found = await read({ ...filter, ...(since > 0n && { since: String(since) }) }, signal);
-    if (found.events.length === KEPT || since <= 0n) return found;
-  }
-}
-
-/** @param {object} request @param {AbortSignal} signal */
-async function read(request, signal) {
   /** @type {TrailEvent[]} */
   const events = [];
   let newest = "0";
-  for await (const item of stream("StreamEvents", request, { signal })) {
+  for await (const item of stream("StreamEvents", { ...filter, last: KEPT }, { signal })) {
     if (item.event && events.push(item.event) > KEPT) events.shift();
     newest = item.caughtUp ?? newest;
   }

@@ -4,6 +4,7 @@ mod row;
 mod sheet;
 
 use std::error::Error;
+use std::num::NonZero;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -30,6 +31,9 @@ pub struct EventsArgs {
     /// Only events after this number, which is itself left out: give the last one that you saw
     #[arg(long, value_name = "SEQ")]
     since: Option<u64>,
+    /// Only the newest N of those that the other options find
+    #[arg(long, value_name = "N")]
+    last: Option<NonZero<u32>>,
     /// Wait for new events, through restarts of the daemon
     #[arg(long, short)]
     follow: bool,
@@ -49,7 +53,7 @@ pub struct EventsArgs {
     #[arg(long)]
     csv: bool,
     /// Check that no retained event was changed, removed or moved
-    #[arg(long, conflicts_with_all = ["since", "follow", "person", "kind", "from", "before", "csv"])]
+    #[arg(long, conflicts_with_all = ["since", "last", "follow", "person", "kind", "from", "before", "csv"])]
     verify: bool,
 }
 
@@ -87,6 +91,7 @@ pub async fn run(global: &Global, args: EventsArgs) -> anyhow::Result<Exit> {
         client,
         request: StreamEventsRequest {
             since: args.since,
+            last: args.last.map_or(0, NonZero::get),
             follow: args.follow,
             person: args.person.unwrap_or_default(),
             kinds: args
@@ -154,6 +159,10 @@ impl Subscriber {
         }
     }
 
+    fn resume_after(&mut self, seq: u64) {
+        (self.request.since, self.request.last) = (Some(seq), 0);
+    }
+
     async fn read(&mut self) -> anyhow::Result<()> {
         let mut stream = reply(self.client.stream_events(self.request.clone()).await)?;
         if std::mem::take(&mut self.lost) {
@@ -166,7 +175,7 @@ impl Subscriber {
         while let Some(message) = stream.message().await.map_err(CallError)? {
             match message.item {
                 Some(Item::Event(event)) => {
-                    self.request.since = Some(event.seq);
+                    self.resume_after(event.seq);
                     let row = Row::from(event);
                     match &mut self.sheet {
                         Some(sheet) => sheet.write(&row)?,
@@ -176,7 +185,7 @@ impl Subscriber {
                 Some(Item::DroppedThrough(seq)) => note(format_args!(
                     "warning: some events with numbers up to {seq} are no longer kept"
                 )),
-                Some(Item::CaughtUp(seq)) => self.request.since = Some(seq),
+                Some(Item::CaughtUp(seq)) => self.resume_after(seq),
                 None => {}
             }
         }

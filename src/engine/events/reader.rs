@@ -1,5 +1,6 @@
 //! Reading the events that answer a query, and waiting for more.
 
+use std::num::NonZero;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -9,9 +10,12 @@ use tokio::sync::watch;
 
 use super::{Audience, EventView};
 use crate::engine::roster::Roster;
-use crate::engine::{Engine, EngineError};
+use crate::engine::{Core, Engine, EngineError};
 use crate::store::events::{Cursor, Record};
 use crate::store::{Alias, Event, GalleryName, PersonId};
+
+/// Each step back in search of the newest events covers this many times the numbers of the last.
+const WIDENING: u64 = 8;
 
 /// Which events to read. Each field that is set narrows them.
 #[derive(Debug, Clone, Default)]
@@ -28,6 +32,8 @@ pub struct EventQuery {
     pub from: Option<Timestamp>,
     /// Those before this time.
     pub before: Option<Timestamp>,
+    /// Of those that are already recorded, only this many of the newest.
+    pub last: Option<NonZero<usize>>,
 }
 
 /// The next of a query's events. It may hold none, though more are to come.
@@ -84,12 +90,18 @@ impl Engine {
                 // What is already on a failing disk is still worth reading. The writer logs the cause.
                 core.trail.flush().ok();
                 let cursor = core.trail.cursor(query.since)?;
-                Ok(Reading {
+                let mut reading = Reading {
                     cursor,
                     query,
                     person,
                     audience,
-                })
+                };
+                if let Some(last) = reading.query.last
+                    && let Some(since) = reading.before_newest(core, last.get())?
+                {
+                    reading.cursor = core.trail.cursor(Some(since))?;
+                }
+                Ok(reading)
             })
             .await?;
         Ok(EventReader {
@@ -172,6 +184,36 @@ impl EventReader {
 }
 
 impl Reading {
+    /// The number just before the newest `count` wanted events, if there are that many. The trail
+    /// reads only forwards, so this takes ever longer stretches of it, going back from its end.
+    fn before_newest(&self, core: &Core, mut count: usize) -> Result<Option<u64>, EngineError> {
+        let floor = self.query.since.unwrap_or(0);
+        let (mut end, mut span) = (*core.trail.watch().borrow(), count as u64);
+        while end > floor {
+            let start = end.saturating_sub(span).max(floor);
+            let found = self.wanted_between(core, start, end)?;
+            if let Some(first) = found.len().checked_sub(count) {
+                return Ok(Some(found[first] - 1));
+            }
+            (end, span, count) = (start, span.saturating_mul(WIDENING), count - found.len());
+        }
+        Ok(None)
+    }
+
+    /// The numbers of the wanted events after `start`, up to `end`.
+    fn wanted_between(&self, core: &Core, start: u64, end: u64) -> Result<Vec<u64>, EngineError> {
+        let (mut cursor, mut found) = (core.trail.cursor(Some(start))?, Vec::new());
+        loop {
+            let batch = core.trail.read(&mut cursor)?;
+            let roster = core.roster.read();
+            let wanted = |record: &&Record| record.seq <= end && self.wants(&roster, record);
+            found.extend(batch.records.iter().filter(wanted).map(|record| record.seq));
+            if batch.caught_up.is_some() || batch.records.iter().any(|record| record.seq >= end) {
+                return Ok(found);
+            }
+        }
+    }
+
     fn wants(&self, roster: &Roster, Record { time, event, .. }: &Record) -> bool {
         let (query, decision) = (&self.query, event.decision());
         // Without the right to scores, the filter must not tell who was closest either.

@@ -150,6 +150,35 @@ async fn a_limited_reader_sees_only_its_galleries_and_no_scores() {
 }
 
 #[tokio::test]
+async fn the_last_events_are_the_newest_that_the_filter_finds() {
+    let served = Served::new(SourceSpec::None).await;
+    for count in 2..=700 {
+        let event = match count % 100 {
+            0 => store::Event::Alert,
+            _ => store::Event::Omitted { count },
+        };
+        served.engine.record(event).await.unwrap();
+    }
+    for (last, kind, since, expected) in [
+        (3, None, None, vec![698, 699, 700]),
+        (5, Some("alert"), None, vec![300, 400, 500, 600, 700]),
+        (5, Some("alert"), Some(500), vec![600, 700]),
+        (u32::MAX, Some("started"), None, vec![1]),
+        (1, Some("erased"), None, vec![]),
+    ] {
+        let request = StreamEventsRequest {
+            last,
+            kinds: kind.into_iter().map(Into::into).collect(),
+            since,
+            ..Default::default()
+        };
+        let mut stream = subscribe(&served.channel, request).await.unwrap();
+        let (events, _) = catch_up(&mut stream).await;
+        assert_eq!(events.iter().map(|e| e.seq).collect::<Vec<_>>(), expected);
+    }
+}
+
+#[tokio::test]
 async fn a_follower_gets_new_events_and_is_told_of_the_stop() {
     let served = Served::new(SourceSpec::None).await;
     let after = |since| StreamEventsRequest {
