@@ -77,7 +77,7 @@ pub(super) fn prepare(
     Ok(Ok(NewSample {
         info: SampleInfo::new(&crop),
         crop,
-        templates: pipeline.enrolment_templates(&sample.crop)?,
+        templates: pipeline.sample_templates(sample)?,
         probe: sample.template.clone(),
         turn_degrees: sample.turn_degrees,
     }))

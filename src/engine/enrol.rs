@@ -386,7 +386,7 @@ impl Core {
         let mut roster = self.roster.write();
         let person = roster.put(person);
         if added > 0 {
-            roster.index.insert(person.id, all);
+            roster.put_templates(person.id, all);
             self.trainer.people_changed();
         }
         drop(roster);

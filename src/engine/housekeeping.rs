@@ -1,6 +1,6 @@
 //! What the engine writes unasked: sightings, expiries and the retention sweep.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -41,7 +41,10 @@ impl Core {
     pub(super) fn write_notes(&self, store: &mut Store) -> Result<(), EngineError> {
         let noted = |stored| Some(self.current(stored)).filter(|now| !Arc::ptr_eq(now, stored));
         let roster = self.roster.read();
-        let people: Vec<_> = roster.people().filter_map(noted).collect();
+        let mut ids: HashSet<_> = self.sightings.lock().keys().copied().collect();
+        ids.extend(roster.newly_expired(self.calendar.now()));
+        let stored = ids.into_iter().filter_map(|id| roster.find(id));
+        let people: Vec<_> = stored.filter_map(noted).collect();
         drop(roster);
         if people.is_empty() {
             return Ok(());

@@ -68,7 +68,12 @@ impl Engine {
                 })
             };
             let rest = found(&after).map(|person| core.current(person));
-            Ok(Page::of(rest, size, found("").count()))
+            let total = if search.finds_everyone() && within.is_none() {
+                members.map_or(roster.len(), |members| members.len())
+            } else {
+                found("").count()
+            };
+            Ok(Page::of(rest, size, total))
         })
         .await
     }

@@ -1,31 +1,44 @@
 //! Everyone in memory: their records, galleries and templates, which change together.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Bound;
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::search::Searchable;
 use super::{EngineError, PeopleSearch};
-use crate::matching::{Index, Matcher};
+use crate::features::Template;
+use crate::matching::{Index, MOST_CLASSES, Matcher};
 use crate::store::{Alias, CardNumber, GalleryName, Person, PersonId};
+
+/// Only a forest needs a template's variants, which are most of its size. People beyond this many
+/// are held without them; the margin is for a site that shrinks back to a forest's size.
+const MOST_WITH_VARIANTS: usize = 2 * MOST_CLASSES;
 
 pub(super) struct Roster {
     pub(super) index: Index<PersonId>,
+    /// How many people the index has.
+    matchable: usize,
     by_alias: BTreeMap<Alias, (Arc<Person>, Searchable)>,
     /// Each card's key, and whose it is.
     cards: HashMap<String, PersonId>,
     by_id: HashMap<PersonId, Arc<Person>>,
     galleries: BTreeMap<GalleryName, HashSet<PersonId>>,
+    /// The expiries of those who are not yet marked as expired.
+    expiries: BTreeSet<(Timestamp, PersonId)>,
 }
 
 impl Roster {
     pub(super) fn new(matcher: Matcher) -> Self {
         Self {
             index: Index::new(matcher),
+            matchable: 0,
             by_alias: BTreeMap::new(),
             cards: HashMap::new(),
             by_id: HashMap::new(),
             galleries: BTreeMap::new(),
+            expiries: BTreeSet::new(),
         }
     }
 
@@ -68,6 +81,12 @@ impl Roster {
         self.by_id.values()
     }
 
+    /// Those whose expiry has come by `now`, and whose records do not say so yet.
+    pub(super) fn newly_expired(&self, now: Timestamp) -> impl Iterator<Item = PersonId> {
+        let passed = self.expiries.iter().take_while(move |(at, _)| *at <= now);
+        passed.map(|(_, id)| *id)
+    }
+
     pub(super) fn people_after<'a>(
         &'a self,
         alias: &str,
@@ -91,6 +110,8 @@ impl Roster {
             let members = self.galleries.entry(gallery.clone()).or_default();
             members.insert(person.id);
         }
+        let pending = person.expires.filter(|_| !person.expired);
+        self.expiries.extend(pending.map(|at| (at, person.id)));
         let person = Arc::new(person);
         let entry = (person.clone(), Searchable::from(&*person));
         self.by_alias.insert(person.alias.clone(), entry);
@@ -100,7 +121,21 @@ impl Roster {
         person
     }
 
+    /// Puts all of a person's templates in the index, in place of any that it has.
+    pub(super) fn put_templates(&mut self, id: PersonId, mut templates: Vec<Template>) {
+        self.matchable -= usize::from(self.index.contains(id));
+        if self.matchable >= MOST_WITH_VARIANTS {
+            for template in &mut templates {
+                template.variants = Vec::new();
+            }
+        }
+        templates.shrink_to_fit();
+        self.index.insert(id, templates);
+        self.matchable += usize::from(self.index.contains(id));
+    }
+
     pub(super) fn remove(&mut self, id: PersonId) {
+        self.matchable -= usize::from(self.index.contains(id));
         self.index.remove(id);
         self.unlist(id);
     }
@@ -118,6 +153,9 @@ impl Roster {
             return;
         };
         self.by_alias.remove(&person.alias);
+        if let Some(at) = person.expires {
+            self.expiries.remove(&(at, id));
+        }
         // When cards change hands in one commit, the new holder may have been put first.
         if let Some(card) = &person.card
             && self.cards.get(&card.key()) == Some(&id)

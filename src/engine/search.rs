@@ -25,6 +25,10 @@ impl PeopleSearch {
         Ok(Self(words.split_whitespace().map(str::to_owned).collect()))
     }
 
+    pub(super) fn finds_everyone(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn finds(&self, person: &Searchable) -> bool {
         self.0.iter().all(|word| {
             let is_card = |card: &str| card == word.trim_start_matches('0');

@@ -18,15 +18,16 @@ pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, Eng
     for gallery in store.galleries()? {
         roster.add_gallery(gallery);
     }
-    let people = store.people()?;
-    let mut unmatchable = 0;
-    for (number, group) in people.chunks(PEOPLE_PER_COMMIT).enumerate() {
+    let mut people = store.people()?.into_iter();
+    let (everyone, mut unmatchable) = (people.len(), 0);
+    while people.len() > 0 {
+        let group: Vec<_> = people.by_ref().take(PEOPLE_PER_COMMIT).collect();
         let loaded: Vec<Loaded> = group
             .par_iter()
             .map(|person| load_person(store, pipeline, person))
             .collect::<Result<_, _>>()?;
         let mut change = Change::default();
-        for (person, Loaded { mut kept, derived }) in group.iter().zip(loaded) {
+        for (person, Loaded { mut kept, derived }) in group.into_iter().zip(loaded) {
             for (sample, templates) in derived {
                 cache(&mut change, pipeline, person.id, sample, &templates)?;
                 kept.extend(templates);
@@ -34,14 +35,14 @@ pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, Eng
             if kept.is_empty() {
                 unmatchable += usize::from(!person.samples.is_empty());
             } else {
-                roster.index.insert(person.id, kept);
+                roster.put_templates(person.id, kept);
             }
-            roster.put(person.clone());
+            roster.put(person);
         }
         if !change.is_empty() {
             store.commit(change)?;
-            let done = number * PEOPLE_PER_COMMIT + group.len();
-            tracing::info!(done, of = people.len(), "derived people's templates again");
+            let done = everyone - people.len();
+            tracing::info!(done, of = everyone, "derived people's templates again");
         }
     }
     if unmatchable > 0 {

@@ -43,9 +43,7 @@ pub(super) fn enrol(
         let seen = pipeline.observe(&origin.frame()?)?;
         progress();
         let sample = seen.sample.filter(|_| seen.refusal.is_none());
-        Ok(sample.map_or(Ok(Vec::new()), |sample| {
-            pipeline.enrolment_templates(&sample.crop)
-        })?)
+        Ok(sample.map_or(Ok(Vec::new()), |sample| pipeline.sample_templates(&sample))?)
     })?;
     let mut index = Index::new(pipeline.matcher());
     for (person, templates) in people.into_iter().enumerate() {

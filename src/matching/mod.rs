@@ -15,7 +15,7 @@ mod tree;
 mod weights;
 
 pub use calibration::{Calibration, Score};
-pub use classifier::{Trained, Training};
+pub use classifier::{MOST_CLASSES, Trained, Training};
 pub use comparer::{Comparer, Pair, Scores};
 pub use context::Context;
 pub use decision::{Candidate, DEFAULT_FALSE_MATCH_RATE, Decision, Search, Verdict};

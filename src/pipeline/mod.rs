@@ -250,6 +250,14 @@ impl Pipeline {
         }
     }
 
+    /// As [`Self::enrolment_templates`] for a face that has just been described.
+    pub fn sample_templates(&self, sample: &Sample) -> Result<Vec<Template>, PipelineError> {
+        if self.describer.recipe.forest {
+            return self.enrolment_templates(&sample.crop);
+        }
+        Ok(vec![sample.template.clone()])
+    }
+
     /// The templates to put in the index for one enrolled crop, whichever recipe enrolled it.
     /// A photo has none under a recipe that needs depth.
     pub fn enrolment_templates(&self, crop: &Crop) -> Result<Vec<Template>, PipelineError> {

@@ -25,6 +25,7 @@ fn any_part_of_a_frame_through_any_lens_gets_an_answer() {
             if let (Some(sample), None) = (seen.sample, seen.refusal) {
                 let stored = pipeline.enrolment_templates(&sample.crop).unwrap();
                 prop_assert!(stored[0].vectors == sample.template.vectors);
+                prop_assert!(stored == pipeline.sample_templates(&sample).unwrap());
             }
         }
     });
