@@ -5,7 +5,7 @@ use super::roster::Roster;
 use super::{EngineError, Reason};
 use crate::face::{Liveness, Refusal};
 use crate::features::Template;
-use crate::matching::{Matcher, Search, Verdict};
+use crate::matching::{Matcher, Scope, Search, Verdict};
 use crate::pipeline::{Observation, Pipeline, Sample};
 use crate::store::{Person, PersonId, SampleInfo};
 
@@ -197,7 +197,7 @@ fn double_of(
     samples.truncate(DUPLICATE_PROBES);
     let search = search(false_match_rate, samples.len());
     samples.iter().find_map(|sample| {
-        let decision = (roster.index).identify(&[&sample.probe], search, |id| id != own);
+        let decision = (roster.index).identify(&[&sample.probe], search, Scope::AllBut(own));
         match decision.verdict {
             Verdict::Match(id) => Some(id),
             // Close to two people at once, or one's picture on another shape: no less a conflict.

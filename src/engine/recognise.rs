@@ -10,7 +10,7 @@ use super::roster::Roster;
 use super::{Answer, Core, Engine, EngineError, Reason, Source, acceptance, work};
 use crate::face::Liveness;
 use crate::frame::{CaptureError, EncodedCapture, decode_colour};
-use crate::matching::{Candidate, Search, Verdict};
+use crate::matching::{Candidate, Scope, Search, Verdict};
 use crate::pipeline::{Observation, Pipeline};
 use crate::store::{Alias, GalleryName, PersonId};
 
@@ -157,11 +157,14 @@ impl Core {
         let everyone = galleries
             .iter()
             .any(|members| members.len() == roster.len());
-        let among = |id| everyone || galleries.iter().any(|members| members.contains(&id));
+        let scope = match everyone {
+            true => Scope::Everyone,
+            false => Scope::Members(galleries),
+        };
         let began = Instant::now();
         let decision = match claimed {
             Some(id) => roster.index.verify(&probes, search, id),
-            None => roster.index.identify(&probes, search, among),
+            None => roster.index.identify(&probes, search, scope),
         };
         self.meters.searched(began, seen);
         let alias = |id| roster.by_id(id).alias.clone();
@@ -170,7 +173,7 @@ impl Core {
             (Ok(_), _) if galleries.iter().all(|members| members.is_empty()) => {
                 (Reason::EmptyGallery, None)
             }
-            (Ok(_), Verdict::Match(id)) if !among(id) => (Reason::NotAllowedHere, None),
+            (Ok(_), Verdict::Match(id)) if !scope.holds(id) => (Reason::NotAllowedHere, None),
             (Ok(_), Verdict::Match(id)) => self.admit(roster.by_id(id)),
             (Ok(_), Verdict::Unknown) => (Reason::BelowThreshold, None),
             (Ok(_), Verdict::ShapeMismatch) => (Reason::ShapeMismatch, None),

@@ -1,8 +1,8 @@
-//! Retrains the classifier in the background whenever the people change.
+//! Remakes a small gallery's forest or a large one's sketch, in the background, as the people change.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::Duration;
 
@@ -17,9 +17,16 @@ const QUIET: Duration = Duration::from_millis(250);
 
 pub(super) struct Trainer {
     wake: SyncSender<()>,
-    abandon: Arc<AtomicBool>,
+    abandon: Arc<Abandon>,
     /// Held for as long as the thread has a copy of anybody's descriptors.
     copying: Arc<Mutex<()>>,
+}
+
+/// Any change outdates a forest. A sketch catches up with changes, but must not keep the erased.
+#[derive(Default)]
+struct Abandon {
+    forest: AtomicBool,
+    sketch: AtomicBool,
 }
 
 impl Trainer {
@@ -31,7 +38,7 @@ impl Trainer {
             .build()
             .map_err(|error| EngineError::Thread(error.to_string()))?;
         let (wake, woken) = mpsc::sync_channel(1);
-        let abandon = Arc::new(AtomicBool::new(false));
+        let abandon = Arc::new(Abandon::default());
         let copying = Arc::new(Mutex::new(()));
         let trainer = Self {
             copying: copying.clone(),
@@ -41,14 +48,28 @@ impl Trainer {
         thread::Builder::new()
             .name("trainer".to_owned())
             .spawn(move || {
-                while woken.recv().is_ok() && settle(&woken, &abandon) {
+                let run = |job: fn(&RwLock<Roster>, &ThreadPool, &AtomicBool), stop| {
                     if let Err(error) = work::guarded(|| {
                         let _copying = copying.lock();
-                        train(&roster, &pool, &abandon);
+                        job(&roster, &pool, stop);
                         Ok(())
                     }) {
                         tracing::error!(%error, "training failed");
                     }
+                };
+                while woken.recv().is_ok() {
+                    // The sketch waits for no quiet, or a long import would never get one.
+                    loop {
+                        abandon.sketch.store(false, Ordering::SeqCst);
+                        run(sketch, &abandon.sketch);
+                        abandon.forest.store(false, Ordering::SeqCst);
+                        match woken.recv_timeout(QUIET) {
+                            Ok(()) => {}
+                            Err(RecvTimeoutError::Timeout) => break,
+                            Err(RecvTimeoutError::Disconnected) => return,
+                        }
+                    }
+                    run(train, &abandon.forest);
                 }
             })
             .map_err(|error| EngineError::Thread(error.to_string()))?;
@@ -58,7 +79,7 @@ impl Trainer {
 
     /// Abandons any training under way, whose result would be out of date, and asks for another.
     pub(super) fn people_changed(&self) {
-        self.abandon.store(true, Ordering::SeqCst);
+        self.abandon.forest.store(true, Ordering::SeqCst);
         // A full channel already holds the same request.
         self.wake.try_send(()).ok();
     }
@@ -66,24 +87,25 @@ impl Trainer {
     /// As [`Self::people_changed`], and waits until the copy that was being trained on is gone.
     /// The caller must not hold the roster.
     pub(super) fn forget(&self) {
-        self.people_changed();
+        self.abandon.sketch.store(true, Ordering::SeqCst);
+        self.abandon.forest.store(true, Ordering::SeqCst);
         drop(self.copying.lock());
+        self.people_changed();
     }
 }
 
 impl Drop for Trainer {
     fn drop(&mut self) {
-        self.abandon.store(true, Ordering::SeqCst);
+        self.abandon.forest.store(true, Ordering::SeqCst);
+        self.abandon.sketch.store(true, Ordering::SeqCst);
     }
 }
 
-/// Waits until changes stop coming. False if the engine has closed.
-fn settle(woken: &Receiver<()>, abandon: &AtomicBool) -> bool {
-    loop {
-        abandon.store(false, Ordering::SeqCst);
-        if let Err(ended) = woken.recv_timeout(QUIET) {
-            return ended == RecvTimeoutError::Timeout;
-        }
+fn sketch(roster: &RwLock<Roster>, pool: &ThreadPool, abandon: &AtomicBool) {
+    let sketching = roster.read().index.sketching();
+    if let Some(sketched) = sketching.and_then(|people| pool.install(|| people.run(abandon))) {
+        roster.write().index.install_sketch(sketched);
+        tracing::info!("the search has its shortlist");
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Dataset, EvalError, Origin};
 use crate::face::{Refusal, RefusalKind};
-use crate::matching::{Index, Search, Verdict};
+use crate::matching::{Index, Scope, Search, Verdict};
 use crate::pipeline::Pipeline;
 
 /// What became of one probe. People are numbered by their place in the set.
@@ -94,12 +94,12 @@ pub fn evaluate(
     let trial = |(person, origin): (usize, &Origin)| {
         let seen = pipeline.observe(&origin.frame()?)?;
         let probe: Vec<_> = seen.sample.iter().map(|sample| &sample.template).collect();
-        let answer = index.identify(&probe, search, |_| true);
+        let answer = index.identify(&probe, search, Scope::Everyone);
         let rank = answer
             .candidates
             .iter()
             .position(|candidate| candidate.key == person);
-        let stranger = index.identify(&probe, search, |other| other != person);
+        let stranger = index.identify(&probe, search, Scope::AllBut(person));
         progress();
         Ok(Trial {
             person,

@@ -7,7 +7,7 @@ use super::{Dataset, EvalError};
 use crate::face::warp::warp;
 use crate::face::{Face, FaceError, Similarity};
 use crate::frame::Frame;
-use crate::matching::{DEFAULT_FALSE_MATCH_RATE, Search, Verdict};
+use crate::matching::{DEFAULT_FALSE_MATCH_RATE, Scope, Search, Verdict};
 use crate::pipeline::Pipeline;
 
 /// How many heads each picture is tried on.
@@ -70,9 +70,11 @@ pub fn wear_pictures(
         // The wearer is an outsider.
         Ok(Some(
             match index
-                .identify(&[&sample.template], search, |person| {
-                    person != wearer % set.people.len()
-                })
+                .identify(
+                    &[&sample.template],
+                    search,
+                    Scope::AllBut(wearer % set.people.len()),
+                )
                 .verdict
             {
                 Verdict::Match(_) => Worn::Matched,

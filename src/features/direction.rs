@@ -1,5 +1,6 @@
 //! A descriptor reduced to what a cosine needs.
 
+use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 /// A unit vector at one byte a component.
@@ -13,13 +14,7 @@ pub struct Direction {
 impl Direction {
     /// The direction of `vector`. A zero vector is at right angles to everything.
     pub fn new(vector: &[f32]) -> Self {
-        let largest = vector
-            .iter()
-            .fold(f32::MIN_POSITIVE, |largest, v| largest.max(v.abs()));
-        let components: Box<[i8]> = vector
-            .iter()
-            .map(|v| (v / largest * 127.0).round() as i8)
-            .collect();
+        let components = quantise(vector);
         let length = (dot(&components, &components) as f32).sqrt();
         Self {
             components,
@@ -34,11 +29,7 @@ impl Direction {
 
     /// Adds `length` of it to `vector`.
     pub fn add_to(&self, vector: &mut [f32], length: f32) {
-        let step = length * self.scale;
-        vector
-            .iter_mut()
-            .zip(&self.components)
-            .for_each(|(value, &component)| *value += step * f32::from(component));
+        add(vector, &self.components, length * self.scale);
     }
 
     /// The unit vector.
@@ -50,11 +41,36 @@ impl Direction {
     }
 }
 
+// These loops take no closures, which would be compiled for the vector units and so not be inlined.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 fn dot(a: &[i8], b: &[i8]) -> i32 {
-    a.iter()
-        .zip(b)
-        .map(|(&a, &b)| i32::from(a) * i32::from(b))
-        .sum()
+    let mut sum = 0i32;
+    for (&a, &b) in a.iter().zip(b) {
+        sum = sum.wrapping_add(i32::from(a) * i32::from(b));
+    }
+    sum
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+fn add(vector: &mut [f32], components: &[i8], step: f32) {
+    for (value, &component) in vector.iter_mut().zip(components) {
+        *value += step * f32::from(component);
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+fn quantise(vector: &[f32]) -> Box<[i8]> {
+    // The bits of numbers that are not negative sort as the numbers do, and need no care for NaN.
+    let mut largest = f32::MIN_POSITIVE.to_bits();
+    for v in vector {
+        largest = largest.max(v.abs().to_bits());
+    }
+    let largest = f32::from_bits(largest);
+    let mut components = vec![0; vector.len()];
+    for (component, v) in components.iter_mut().zip(vector) {
+        *component = (v / largest * 127.0).round() as i8;
+    }
+    components.into()
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ pub use direction::Direction;
 pub use embedding::{ChannelOrder, Embedder, Preprocessing};
 pub use entropy::entropy_map;
 pub use hog::{Hog, hog};
+pub(crate) use projection::principal_axes;
 pub use projection::{Descriptor, Projection, Samples};
 pub use rise::{RiseConfig, RiseMaps, rise};
 pub use saliency::saliency;

@@ -132,7 +132,7 @@ impl Projection {
 }
 
 /// The axes along which the columns spread most, with their spreads, by subspace iteration.
-fn principal_axes(columns: &DMatrix<f32>, wanted: usize) -> Vec<(DVector<f32>, f32)> {
+pub(crate) fn principal_axes(columns: &DMatrix<f32>, wanted: usize) -> Vec<(DVector<f32>, f32)> {
     let width = (wanted + 12).min(columns.ncols()).min(columns.nrows());
     let gram = columns.transpose() * columns;
     let mut rng = ChaCha8Rng::seed_from_u64(0);

@@ -7,7 +7,7 @@ use super::fusion::weighted_sum;
 use super::norm::Norm;
 use super::tail::Tail;
 use super::{Context, Pair, Scores, Weights};
-use crate::features::{CHANNELS, Channel};
+use crate::features::{CHANNELS, Channel, VECTORS};
 
 /// Kinds of capture are made to agree at this share of strangers' scores.
 const KIND_RATE: f64 = 1e-3;
@@ -152,6 +152,23 @@ impl Calibration {
             excess,
             channels,
         }
+    }
+
+    /// The fused score as a factor for each cosine and a constant, with ADM at a stranger's usual.
+    pub(super) fn linear(&self, context: &Context) -> ([f32; VECTORS], f32) {
+        let fused = |sum| {
+            let excess = self.fused.standardise(context, sum);
+            self.tail.as_normal(excess - self.lifts[context.kind])
+        };
+        let (weights, at_zero) = (self.weights.at(context), fused(0.0));
+        let (gain, mut constant) = (fused(1.0) - at_zero, at_zero);
+        let factors = std::array::from_fn(|c| {
+            self.channels[c].map_or(0.0, |norm| {
+                constant += gain * weights[c] * norm.standardise(context, 0.0);
+                gain * weights[c] * norm.line(context).1
+            })
+        });
+        (factors, constant)
     }
 
     /// The channels' weights.

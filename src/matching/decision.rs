@@ -1,7 +1,7 @@
 //! What a search asks for, and the rule that answers it.
 
 /// The winner must be this far ahead of the runner-up, in standard deviations.
-const MARGIN: f32 = 0.5;
+pub(super) const MARGIN: f32 = 0.5;
 
 /// A shape that falls short by more than this is called a forgery; by less, it is only no match.
 const CLEAR_MISMATCH: f32 = -1.0;
@@ -18,6 +18,13 @@ pub struct Search {
     pub false_match_rate: f64,
     /// How many decisions this attempt may ask for in all: 1 for an upload, more for a live call.
     pub tries: u32,
+}
+
+impl Search {
+    /// Every person and every try is another chance for a stranger, so they share the rate.
+    pub(super) fn rate(&self, people: usize) -> f64 {
+        self.false_match_rate / people as f64 / f64::from(self.tries.max(1))
+    }
 }
 
 /// One person's scores. Higher is closer.

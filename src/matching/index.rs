@@ -1,12 +1,15 @@
 //! The gallery in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::hash::Hash;
+use std::sync::Arc;
 
 use super::classifier::MOST_CLASSES;
-use super::decision::{COHORT, Standing, cohort_allowance, decide, typical};
+use super::decision::{COHORT, MARGIN, Standing, cohort_allowance, decide, typical};
+use super::sketch::{FEWEST_SAMPLES, Samples, Sketch};
 use super::{
-    Candidate, Context, Decision, Fusion, Matcher, Scores, Search, Trained, Training, Verdict,
-    threshold,
+    Candidate, Context, Decision, Fusion, Matcher, Scope, Scores, Search, Sketched, Sketching,
+    Trained, Training, Verdict, threshold,
 };
 use crate::features::{Adm, Channel, Template};
 
@@ -14,7 +17,7 @@ use crate::features::{Adm, Channel, Template};
 const FEWEST_CLASSES: usize = 5;
 
 struct Person {
-    samples: Vec<Template>,
+    samples: Samples,
     adm: Option<Adm>,
 }
 
@@ -37,9 +40,12 @@ pub struct Index<K> {
     /// Counts changes, so that a classifier of other people is never used.
     version: u64,
     classifier: Option<Trained<K>>,
+    /// How many samples there are in all.
+    samples: usize,
+    sketch: Option<Sketch<K>>,
 }
 
-impl<K: Copy + Ord> Index<K> {
+impl<K: Copy + Ord + Hash> Index<K> {
     /// An empty index.
     pub fn new(matcher: Matcher) -> Self {
         Self {
@@ -47,6 +53,8 @@ impl<K: Copy + Ord> Index<K> {
             people: BTreeMap::new(),
             version: 0,
             classifier: None,
+            samples: 0,
+            sketch: None,
         }
     }
 
@@ -60,13 +68,23 @@ impl<K: Copy + Ord> Index<K> {
                     .filter_map(|sample| sample.adm)
                     .collect::<Vec<_>>(),
             );
+            self.samples += samples.len();
+            if let Some(sketch) = &mut self.sketch {
+                sketch.insert(key, &samples);
+            }
+            let samples = samples.into();
             self.people.insert(key, Person { samples, adm });
         }
     }
 
     /// Drops a person, and any classifier that was trained on them.
     pub fn remove(&mut self, key: K) {
-        self.people.remove(&key);
+        if let Some(person) = self.people.remove(&key) {
+            self.samples -= person.samples.len();
+            if let Some(sketch) = &mut self.sketch {
+                sketch.remove(key, &person.samples);
+            }
+        }
         self.version += 1;
         self.classifier = None;
     }
@@ -76,29 +94,81 @@ impl<K: Copy + Ord> Index<K> {
         self.people.contains_key(&key)
     }
 
-    /// Ranks the people for whom `among` holds, and decides. `probes` are frames of one face.
-    pub fn identify(
-        &self,
-        probes: &[&Template],
-        search: Search,
-        among: impl Fn(K) -> bool,
-    ) -> Decision<K> {
-        self.search(
-            probes,
-            search,
-            self.people.iter().filter(|(key, _)| among(**key)).collect(),
-            among,
-        )
+    /// Ranks the people in `scope`, and decides. `probes` are frames of one face.
+    pub fn identify(&self, probes: &[&Template], search: Search, scope: Scope<K>) -> Decision<K> {
+        let most = scope.most(self.people.len());
+        let share = most as f64 / self.people.len() as f64;
+        let is_large = share * self.samples as f64 >= FEWEST_SAMPLES as f64;
+        match self
+            .sketch
+            .as_ref()
+            .filter(|_| is_large && !probes.is_empty())
+        {
+            Some(sketch) => {
+                let rate = search.rate(most);
+                // A runner-up matters only beside someone who could be a match.
+                let floor = |best| best - MARGIN * f32::from(best >= threshold(rate));
+                let (mut seen, mut scored) = (HashSet::new(), Vec::new());
+                sketch.visit(&self.matcher, probes, search.top, floor, |key| {
+                    let person =
+                        (scope.holds(key) && seen.insert(key)).then(|| &self.people[&key])?;
+                    scored.push((key, self.score(probes, person, rate)));
+                    scored.last().map(|(_, last)| last.fused)
+                });
+                self.conclude(probes, search, rate, scored, None)
+            }
+            None => self.exhaustive(probes, search, scope),
+        }
+    }
+
+    /// As [`Self::identify`], scoring everyone in full however many there are.
+    pub fn exhaustive(&self, probes: &[&Template], search: Search, scope: Scope<K>) -> Decision<K> {
+        let people: Vec<_> = match scope {
+            Scope::Members(sets) if scope.most(self.people.len()) < self.people.len() => {
+                let members = sets.iter().copied().flatten();
+                let found = members.filter_map(|key| self.people.get_key_value(key));
+                found.collect::<BTreeMap<_, _>>().into_iter().collect()
+            }
+            _ => (self.people.iter())
+                .filter(|(key, _)| scope.holds(**key))
+                .collect(),
+        };
+        let rate = search.rate(people.len());
+        let score = |(key, person): (&K, _)| (*key, self.score(probes, person, rate));
+        let scored = people.into_iter().map(score).collect();
+        self.conclude(probes, search, rate, scored, Some(scope))
     }
 
     /// Decides whether `probes` are the person `key`.
     pub fn verify(&self, probes: &[&Template], search: Search, key: K) -> Decision<K> {
-        self.search(
-            probes,
-            search,
-            self.people.get_key_value(&key).into_iter().collect(),
-            |other| other == key,
-        )
+        self.exhaustive(probes, search, Scope::Members(&[&[key].into()]))
+    }
+
+    /// Whom to sketch, if there are enough for a sketch and it is missing or they have doubled.
+    /// The Borda count needs everyone's rank, so it has no use for one.
+    pub fn sketching(&self) -> Option<Sketching<K>> {
+        let due = (self.sketch.as_ref()).map_or(FEWEST_SAMPLES, |sketch| 2 * sketch.fitted_at);
+        let people = (self.people.iter()).map(|(key, person)| (*key, person.samples.clone()));
+        (self.samples >= due && self.matcher.fusion == Fusion::Sum).then(|| Sketching {
+            matcher: self.matcher.clone(),
+            people: people.collect(),
+        })
+    }
+
+    /// Takes a sketch into use, with whatever has changed since it was begun.
+    pub fn install_sketch(&mut self, Sketched { mut sketch, people }: Sketched<K>) {
+        let mut before = people.into_iter().peekable();
+        for (key, person) in &self.people {
+            let is_same = |(_, samples): &(K, Samples)| Arc::ptr_eq(samples, &person.samples);
+            while let Some((old, samples)) = before.next_if(|old| old.0 <= *key && !is_same(old)) {
+                sketch.remove(old, &samples);
+            }
+            if before.next_if(is_same).is_none() {
+                sketch.insert(*key, &person.samples);
+            }
+        }
+        before.for_each(|(old, samples)| sketch.remove(old, &samples));
+        self.sketch = Some(sketch);
     }
 
     /// What to train on, if the recipe has a classifier and it is out of date.
@@ -119,28 +189,24 @@ impl<K: Copy + Ord> Index<K> {
         }
     }
 
-    /// `people` are those for whom `among` holds.
-    fn search(
+    /// Ranks and decides. `whole` is the scope, if everyone in it has been scored.
+    fn conclude(
         &self,
         probes: &[&Template],
         search: Search,
-        people: Vec<(&K, &Person)>,
-        among: impl Fn(K) -> bool,
+        rate: f64,
+        scored: Vec<(K, Scored)>,
+        whole: Option<Scope<K>>,
     ) -> Decision<K> {
-        if probes.is_empty() || people.is_empty() {
+        if probes.is_empty() || scored.is_empty() {
             return Decision {
                 verdict: Verdict::Unknown,
                 candidates: Vec::new(),
                 threshold: None,
             };
         }
-        // Every person and every try is another chance for a stranger, so they share the rate.
-        let rate = search.false_match_rate / people.len() as f64 / f64::from(search.tries.max(1));
-        let mut scored: Vec<_> = people
-            .iter()
-            .map(|(_, person)| self.score(probes, person, rate))
-            .collect();
-        let ranking = self.ranking(probes, people.iter().map(|(key, _)| **key), &mut scored);
+        let (people, mut scored): (Vec<K>, Vec<Scored>) = scored.into_iter().unzip();
+        let ranking = self.ranking(probes, people.iter().copied(), &mut scored);
         let mut order: Vec<usize> = (0..scored.len()).collect();
         let better = |a: &usize, b: &usize| {
             ranking[*b]
@@ -161,14 +227,15 @@ impl<K: Copy + Ord> Index<K> {
                 .map(|(_, other)| *other)
         };
         // People in other galleries show as well as any what this face scores against strangers.
-        let outsiders = self
-            .people
-            .iter()
-            .filter(|(key, _)| !among(**key))
+        // A shortlist does not, as it was chosen for scoring high.
+        let is_counted = |key| whole.map_or(key == people[first], |scope| scope.holds(key));
+        let rest = (self.people.iter())
+            .filter(|(key, _)| !is_counted(**key))
             .map(|(_, person)| self.score(probes, person, rate));
-        let cohort: Vec<Scored> = others().chain(outsiders).take(COHORT).collect();
+        let counted = others().take_while(|_| whole.is_some());
+        let cohort: Vec<Scored> = counted.chain(rest).take(COHORT).collect();
         let standing = Standing {
-            key: *people[first].0,
+            key: people[first],
             score: scored[first].fused,
             rival: others().fold(f32::NEG_INFINITY, |best, other| best.max(other.fused)),
             allowance: cohort_allowance(cohort.iter().map(|other| other.excess).collect()),
@@ -177,7 +244,7 @@ impl<K: Copy + Ord> Index<K> {
         };
         let has_embedding = probes[0].vector(Channel::Embedding).is_some();
         let candidate = |&i: &usize| Candidate {
-            key: *people[i].0,
+            key: people[i],
             score: ranking[i],
             rise: scored[i].channels[Channel::Rise as usize],
             adm: scored[i].channels[Channel::Adm as usize],
@@ -210,7 +277,7 @@ impl<K: Copy + Ord> Index<K> {
         };
         for probe in probes {
             let (mut closest, mut shape_margin) = (None, None::<f32>);
-            for sample in &person.samples {
+            for sample in person.samples.iter() {
                 let pair = self
                     .matcher
                     .comparer

@@ -47,8 +47,12 @@ pub enum Kinship {
 impl Matcher {
     /// The calibration that applies to a pair.
     pub fn calibration(&self, pair: &Pair) -> &Calibration {
+        self.calibration_of(pair.photo)
+    }
+
+    pub(super) fn calibration_of(&self, has_photo: bool) -> &Calibration {
         let Calibrations { depth, photo } = &self.calibrations;
-        photo.as_ref().filter(|_| pair.photo).unwrap_or(depth)
+        photo.as_ref().filter(|_| has_photo).unwrap_or(depth)
     }
 
     /// Whether two captures are of one person.

@@ -71,9 +71,14 @@ impl Norm {
 
     /// By how many standard deviations `score` exceeds the mean.
     pub fn standardise(&self, context: &Context, score: f32) -> f32 {
-        ((score - context.apply(&self.mean)) * (-context.apply(&self.log_spread)).exp()
-            - self.offset)
-            / self.stretch()
+        let (mean, slope) = self.line(context);
+        (score - mean) * slope - self.offset / self.stretch()
+    }
+
+    /// The mean before any correction, and the standard deviations to one unit of score.
+    pub(super) fn line(&self, context: &Context) -> (f32, f32) {
+        let slope = (-context.apply(&self.log_spread) - self.log_stretch).exp();
+        (context.apply(&self.mean), slope)
     }
 }
 

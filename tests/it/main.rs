@@ -17,6 +17,7 @@ mod matching;
 mod networks;
 mod pipeline;
 mod service;
+mod shortlist;
 mod simulator;
 mod support;
 mod vault;

@@ -2,7 +2,7 @@
 
 use depthgate::eval::Dataset;
 use depthgate::features::Template;
-use depthgate::matching::{Index, Kinship, Search, Verdict};
+use depthgate::matching::{Index, Kinship, Scope, Search, Verdict};
 use depthgate::pipeline::{Pipeline, Profile};
 
 use crate::support::folds::cross_validated;
@@ -55,7 +55,7 @@ fn fifty_samples_attract_no_more_strangers_than_one() {
             index.insert(0, samples.to_vec());
             let decisions: Vec<_> = strangers
                 .iter()
-                .map(|probe| index.identify(&[probe], SEARCH, |_| true))
+                .map(|probe| index.identify(&[probe], SEARCH, Scope::Everyone))
                 .collect();
             assert!(
                 decisions
@@ -85,7 +85,7 @@ fn a_kind_of_capture_that_makes_everyone_alike_raises_the_threshold() {
         }
         let named = |probe: &&Template| {
             matches!(
-                index.identify(&[probe], SEARCH, |_| true).verdict,
+                index.identify(&[probe], SEARCH, Scope::Everyone).verdict,
                 Verdict::Match(_)
             )
         };
@@ -155,11 +155,14 @@ fn photos_are_recognised_and_name_no_strangers() {
         }
         for (key, photos) in people.iter().enumerate().skip(held_out).step_by(2) {
             recognised += usize::from(
-                index.identify(&[&photos[1]], SEARCH, |_| true).verdict == Verdict::Match(key),
+                index
+                    .identify(&[&photos[1]], SEARCH, Scope::Everyone)
+                    .verdict
+                    == Verdict::Match(key),
             );
             strangers += usize::from(
                 index
-                    .identify(&[&photos[1]], SEARCH, |other| other != key)
+                    .identify(&[&photos[1]], SEARCH, Scope::AllBut(key))
                     .verdict
                     != Verdict::Unknown,
             );

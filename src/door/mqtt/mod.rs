@@ -142,7 +142,6 @@ impl Output {
             }
             self.flush(&mut link, settings).await?;
             let (greeted, ping_due) = (link.greeted, link.ping_due);
-            let (greeted, ping_due) = (link.greeted, link.ping_due);
             tokio::select! {
                 ruling = self.outlet.next() => match ruling {
                     Some(ruling) => self.backlog.push_back(ruling),
