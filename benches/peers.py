@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -61,6 +62,25 @@ def files(paths: list[str], people: int, upsample: int) -> tuple[float, int]:
                 found.append(peer.face_distance(known, face).argmin())
 
     return processor_ms(identify), len(found)
+
+
+FLAT: dict[str, Any] = {}
+
+
+@job
+def flat_load(path: str, length: int) -> None:
+    """Puts a file of embeddings into FAISS's flat index."""
+    faiss = import_module("faiss")
+    faiss.omp_set_num_threads(1)
+    FLAT["index"] = faiss.IndexFlatIP(length)
+    FLAT["index"].add(np.fromfile(path, np.float32).reshape(-1, length))
+
+
+@job
+def flat_search(probes: list[list[float]], top: int) -> list[float]:
+    """The time of each probe's search."""
+    rows = np.array(probes, np.float32)[:, None]
+    return [processor_ms(partial(FLAT["index"].search, row, top)) for row in rows]
 
 
 if __name__ == "__main__":

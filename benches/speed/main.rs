@@ -7,6 +7,7 @@ mod growth;
 mod grpc;
 mod peers;
 mod report;
+mod search;
 mod site;
 mod sitters;
 mod store;
@@ -27,6 +28,7 @@ type Section = fn() -> anyhow::Result<()>;
 
 const SECTIONS: &[(&str, Section)] = &[
     ("descriptors", descriptors::run),
+    ("search", search::run),
     ("files", files::run),
     ("grpc", grpc::run),
     ("store", store::run),
