@@ -66,7 +66,12 @@ pub fn run() -> anyhow::Result<()> {
         let (count, [we, they]) = (paths.len(), faces.map(|faces| faces / ROUNDS));
         let work = format!("{work} (of {count} faces we found {we}, the peer {they})");
         let each = |ms: f64| ms / (count * ROUNDS) as f64;
-        ratio(&work, each(ours), "face_recognition", each(theirs), 2.0);
+        if per_call > 1 {
+            ratio(&work, each(ours), "face_recognition", each(theirs), 2.0);
+        } else {
+            // This counts a client's start for every file, and the peer's Python never restarts.
+            println!("{work}: {:.3} ms", each(ours));
+        }
     }
     Ok(())
 }

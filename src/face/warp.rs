@@ -52,7 +52,8 @@ pub(crate) fn warp<F: Fn(f32, f32) -> Point2<f32>>(
                 }
             }
             let mut mixed = [0; BATCH];
-            for shift in [0, 8, 16] {
+            for channel in 0..3 {
+                let shift = 8 * channel;
                 for i in 0..BATCH {
                     let value = |corner: usize| f32::from((corners[corner][i] >> shift) as u8);
                     let top = value(0) + (value(1) - value(0)) * across[i];

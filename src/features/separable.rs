@@ -72,8 +72,8 @@ fn sum_rows(taps: &[Vec<(usize, f32)>], source: &[f32], columns: usize, output: 
                 let mut strip = [0.0; WIDTH];
                 for &(row, weight) in taps {
                     let values = &source[row * columns + left..][..WIDTH];
-                    for (sum, value) in strip.iter_mut().zip(values) {
-                        *sum += weight * value;
+                    for x in 0..WIDTH {
+                        strip[x] += weight * values[x];
                     }
                 }
                 sums[left..][..WIDTH].copy_from_slice(&strip);
@@ -107,6 +107,7 @@ pub(super) fn transposed(image: &Array2<f32>) -> Array2<f32> {
 }
 
 /// Transposes in squares, the last of which overlap those before so that they too are whole.
+#[allow(clippy::needless_range_loop)]
 fn turn_blocks<const SIDE: usize>(
     source: &[f32],
     (rows, columns): (usize, usize),
@@ -116,15 +117,13 @@ fn turn_blocks<const SIDE: usize>(
         for left in (0..columns).step_by(SIDE) {
             let (top, left) = (top.min(rows - SIDE), left.min(columns - SIDE));
             let mut block = [[0.0; SIDE]; SIDE];
-            for (y, row) in block.iter_mut().enumerate() {
-                row.copy_from_slice(&source[(top + y) * columns + left..][..SIDE]);
+            for y in 0..SIDE {
+                block[y].copy_from_slice(&source[(top + y) * columns + left..][..SIDE]);
             }
             for x in 0..SIDE {
-                for (to, row) in output[(left + x) * rows + top..][..SIDE]
-                    .iter_mut()
-                    .zip(&block)
-                {
-                    *to = row[x];
+                let column = &mut output[(left + x) * rows + top..][..SIDE];
+                for y in 0..SIDE {
+                    column[y] = block[y][x];
                 }
             }
         }

@@ -1,4 +1,6 @@
 //! Convolutions, summed straight from the image with sixteen output channels to a vector.
+//!
+//! They are vectorised only at `opt-level` 3; at 2 they take some 40 times as long.
 
 use std::array::from_fn;
 
@@ -11,6 +13,20 @@ use super::activations::at_least;
 
 /// A layer's output channels are a multiple of this.
 const LANES: usize = 16;
+
+/// A loop of at most 16 turns, written out. Sums stay in registers only if every index is a
+/// constant, which the optimiser does not manage in a build with checks.
+macro_rules! unrolled {
+    ($index:ident < $end:expr, $body:block) => {
+        unrolled!($index, $end, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    ($index:ident, $end:expr, $body:block, $($turn:literal)*) => {
+        $(if const { $turn < $end } {
+            let $index: usize = const { $turn % $end };
+            $body
+        })*
+    };
+}
 
 /// One weight for each of [`LANES`] output channels, on a cache line of their own.
 #[derive(Clone, Copy)]
@@ -116,33 +132,40 @@ impl Convolution {
         assert_eq!(weights.len(), biases.len() * self.window * run);
         for first in (0..biases.len()).step_by(GROUPS) {
             for tile in places.chunks(PIXELS) {
-                let tile: [Place; PIXELS] = from_fn(|pixel| tile[pixel.min(tile.len() - 1)]);
-                let mut sums = [from_fn::<_, GROUPS, _>(|group| biases[first + group].0); PIXELS];
+                let place = |pixel: usize| tile[pixel.min(tile.len() - 1)];
+                let mut sums = [[[0.0; LANES]; GROUPS]; PIXELS];
+                unrolled!(pixel < PIXELS, {
+                    unrolled!(group < GROUPS, {
+                        sums[pixel][group] = biases[first + group].0;
+                    });
+                });
                 for row in 0..self.window {
                     let mut values = [&[][..]; PIXELS];
-                    for pixel in 0..PIXELS {
-                        values[pixel] = &input.values[tile[pixel].from + row * pitch..][..run];
-                    }
+                    unrolled!(pixel < PIXELS, {
+                        values[pixel] = &input.values[place(pixel).from + row * pitch..][..run];
+                    });
                     let mut filters = [&[][..]; GROUPS];
-                    for (group, filter) in filters.iter_mut().enumerate() {
-                        *filter = &weights[((first + group) * self.window + row) * run..][..run];
-                    }
+                    unrolled!(group < GROUPS, {
+                        filters[group] =
+                            &weights[((first + group) * self.window + row) * run..][..run];
+                    });
                     for at in 0..run {
-                        for pixel in 0..PIXELS {
-                            for group in 0..GROUPS {
+                        unrolled!(pixel < PIXELS, {
+                            unrolled!(group < GROUPS, {
                                 let (sum, weights) = (sums[pixel][group], filters[group][at]);
                                 sums[pixel][group] =
                                     add_scaled::<FUSED>(sum, weights, values[pixel][at]);
-                            }
-                        }
+                            });
+                        });
                     }
                 }
-                for pixel in 0..PIXELS {
-                    let to = &mut output[tile[pixel].to + first * LANES..][..GROUPS * LANES];
-                    for (to, &sum) in to.iter_mut().zip(sums[pixel].as_flattened()) {
-                        *to = at_least(sum, *floor);
-                    }
-                }
+                unrolled!(pixel < PIXELS, {
+                    unrolled!(group < GROUPS, {
+                        let start = place(pixel).to + (first + group) * LANES;
+                        output[start..][..LANES]
+                            .copy_from_slice(&floored(sums[pixel][group], *floor));
+                    });
+                });
             }
         }
     }
@@ -174,12 +197,20 @@ fn convolve(layer: &Convolution, input: &Activations, places: &[Place], output: 
 /// `FUSED` is for processors with that instruction: on others, `mul_add` is a slow library call.
 #[inline(always)]
 fn add_scaled<const FUSED: bool>(mut sums: [f32; LANES], weights: Lanes, by: f32) -> [f32; LANES] {
-    for (sum, weight) in sums.iter_mut().zip(weights.0) {
-        *sum = match FUSED {
-            true => weight.mul_add(by, *sum),
-            false => weight * by + *sum,
+    unrolled!(lane < LANES, {
+        sums[lane] = match FUSED {
+            true => weights.0[lane].mul_add(by, sums[lane]),
+            false => weights.0[lane] * by + sums[lane],
         };
-    }
+    });
+    sums
+}
+
+#[inline(always)]
+fn floored(mut sums: [f32; LANES], floor: f32) -> [f32; LANES] {
+    unrolled!(lane < LANES, {
+        sums[lane] = at_least(sums[lane], floor);
+    });
     sums
 }
 
@@ -210,19 +241,20 @@ impl Depthwise {
 fn depthwise_row(layer: &Packed, rows: &[[f32; LANES]], output: &mut [[f32; LANES]]) {
     let (groups, len) = (layer.biases.len(), output.len());
     let pitch = len + 2 * groups;
-    let taps: [_; 9] = from_fn(|tap| &rows[tap / 3 * pitch + tap % 3 * groups..][..len]);
-    for (group, weights) in layer.weights.as_chunks::<9>().0.iter().enumerate() {
-        for at in (group..len).step_by(groups) {
-            let mut sums = layer.biases[group].0;
-            for (values, weights) in taps.iter().zip(weights) {
-                for (lane, sum) in sums.iter_mut().enumerate() {
-                    *sum += values[at][lane] * weights.0[lane];
-                }
-            }
-            for sum in &mut sums {
-                *sum = at_least(*sum, layer.floor);
-            }
-            output[at] = sums;
+    let mut taps = [rows; 9];
+    unrolled!(tap < 9, {
+        taps[tap] = &rows[tap / 3 * pitch + tap % 3 * groups..][..len];
+    });
+    for group in 0..groups {
+        let weights = &layer.weights[9 * group..][..9];
+        for x in 0..len / groups {
+            let (at, mut sums) = (x * groups + group, layer.biases[group].0);
+            unrolled!(tap < 9, {
+                unrolled!(lane < LANES, {
+                    sums[lane] += taps[tap][at][lane] * weights[tap].0[lane];
+                });
+            });
+            output[at] = floored(sums, layer.floor);
         }
     }
 }
