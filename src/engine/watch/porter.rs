@@ -20,6 +20,9 @@ const FACING_DEGREES: f32 = 45.0;
 /// The claims that one visit may make, and the denied faces that may follow each other with no gap.
 const MOST_IN_A_ROW: u32 = 3;
 
+/// A visitor who has had their ruling is looked at this often.
+const LINGERING: Duration = Duration::from_millis(120);
+
 /// What a frame shows of the zone.
 pub(super) enum Sight<F> {
     Empty,
@@ -78,6 +81,13 @@ impl<F: Clone> Porter<F> {
     /// Who a try must be verified as.
     pub(super) fn claimed(&self) -> Option<PersonId> {
         self.claim.map(|(person, _)| person)
+    }
+
+    /// Whether the frame captured `at` can be passed over: the visitor has had their ruling, and
+    /// was seen a moment ago with no sign of being someone else.
+    pub(super) fn can_spare(&self, at: Instant) -> bool {
+        let lingers = |visit: &Visit<F>| visit.is_settled() && at < visit.last_seen + LINGERING;
+        self.claim.is_none() && self.visit.as_ref().is_some_and(lingers)
     }
 
     /// Takes in the frame captured `at`. A try's answer must go to [`Self::answered`].

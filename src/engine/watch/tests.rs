@@ -17,6 +17,8 @@ struct Run {
     said: Vec<(u32, String)>,
     tries: usize,
     state: DoorState,
+    /// Whether a frame 33 ms after the last, and one 133 ms after it, could be passed over.
+    spares: [bool; 2],
 }
 
 /// Plays a script of `live::script`, in which `a` and `b` are enrolled. Besides its signs, `~` is a
@@ -34,6 +36,7 @@ fn run(mode: DoorMode, script: &str) -> Run {
         )
     });
     let (mut said, mut tries, mut state) = (Vec::new(), 0, DoorState::Idle);
+    let mut spares = [false; 2];
     let signs = script.chars().zip(play(&script.replace(['~', '1'], "a")));
     for (sign, mut seen) in signs {
         let (at, number, who) = (seen.at, seen.frame.0, seen.frame.1);
@@ -72,8 +75,14 @@ fn run(mode: DoorMode, script: &str) -> Run {
             });
         }
         state = porter.state(at);
+        spares = [33, 133].map(|ms| porter.can_spare(at + Duration::from_millis(ms)));
     }
-    Run { said, tries, state }
+    Run {
+        said,
+        tries,
+        state,
+        spares,
+    }
 }
 
 fn words(mode: DoorMode, script: &str) -> String {
@@ -109,6 +118,15 @@ fn a_lingering_stranger_has_three_tries_and_changing_faces_few_more() {
     assert_eq!((lingering.tries, lingering.said.len()), (3, 1));
     assert_eq!(lingering.state, DoorState::Denied);
     assert!(run(DoorMode::Face, &"cccczzzz".repeat(60)).tries <= 12);
+}
+
+#[test]
+fn frames_are_passed_over_only_briefly_and_while_nothing_is_in_question() {
+    let spares = |script| run(DoorMode::Face, script).spares;
+    assert_eq!(spares("aaa"), [true, false]);
+    for script in ["..", "cc", ">>>", "aaaz", "aaa..", "aaa!"] {
+        assert_eq!(spares(script), [false; 2], "{script}");
+    }
 }
 
 #[test]

@@ -114,7 +114,7 @@ impl Vigil {
     }
 
     async fn look(&mut self, shot: Arc<Shot>) -> Result<(), EngineError> {
-        if self.gives_way() {
+        if self.gives_way() || self.porter.can_spare(shot.captured) {
             return Ok(());
         }
         let (shot, sight) = self.sight(shot).await?;

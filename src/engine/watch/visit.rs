@@ -154,6 +154,11 @@ impl<F: Clone> Visit<F> {
         }
     }
 
+    /// Whether a face has been ruled on, and the last usable frame was not another's.
+    pub(super) fn is_settled(&self) -> bool {
+        self.attempt.is_none() && self.face.is_some() && self.strange == 0
+    }
+
     /// Notes a face that is there but may not be tried.
     pub(super) fn glimpse(&mut self, seen: &Glimpse<F>) {
         self.last_seen = seen.at;
