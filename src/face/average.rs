@@ -4,7 +4,7 @@ use nalgebra::{Point3, Vector3};
 use ndarray::{Array2, s};
 use rayon::prelude::*;
 
-use super::imaging::local_mean;
+use super::filter::local_mean;
 use super::{FaceError, FaceMaps, Frontal, GRID, MeanFace, Patch, Pose, grid_to_mm, register};
 
 /// Where face space has the tip of the nose, which fixes its origin.
@@ -88,7 +88,7 @@ fn mean_of(faces: &[Frontal], prior: &FaceMaps) -> Result<FaceMaps, FaceError> {
     let contrast = total(&|face| face.contrast.clone()) / &weight;
     Ok(FaceMaps {
         depth,
-        spread: local_mean(&spread, &Array2::ones(GRID), 1.5)?,
+        spread: local_mean(&spread, &Array2::ones(GRID), 1.5),
         contrast,
     })
 }

@@ -85,6 +85,16 @@ impl Spotter {
 
     /// The faces of any size in a region, down to about an eighth of its side.
     pub fn sweep(&self, frame: &Frame, region: Region) -> Result<Vec<Detection>, FaceError> {
+        self.sweep_from(frame, region, 0.0)
+    }
+
+    /// As [`Self::sweep`], when faces under `least` pixels wide need not be looked for.
+    pub fn sweep_from(
+        &self,
+        frame: &Frame,
+        region: Region,
+        least: f32,
+    ) -> Result<Vec<Detection>, FaceError> {
         let scale = (SWEEP_PIXELS / (region.width * region.height) as f32)
             .sqrt()
             .min(1.0);
@@ -92,7 +102,8 @@ impl Spotter {
         let mut found = match self {
             Self::Cascade(cascade) => {
                 let largest = region.width.min(region.height) as f32;
-                cascade.detect(&colour.mapv(luma), (20.0 / scale, largest), 20.0)?
+                let least = least.max(20.0 / scale);
+                cascade.detect(&colour.mapv(luma), (least, largest), least * scale)?
             }
             Self::Network(network) => {
                 network.detect(&brightened(colour), scale, LEAST_CONFIDENCE.1)?

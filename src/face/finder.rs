@@ -1,5 +1,6 @@
 //! From a frame to the one face in it.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use nalgebra::{Point2, Point3};
@@ -9,6 +10,7 @@ use super::heads::{Thing, candidates, near_regions};
 use super::patch::region_about;
 use super::quality::{FARTHEST_MM, NEAREST_MM, is_dark};
 use super::register::{Effort, Start, doubt, finish, search};
+use super::search::could_be_face;
 use super::{
     Detection, Detector, FaceCrop, FaceError, Fit, Frontal, MeanFace, Patch, Placing, Refusal, Zone,
 };
@@ -118,20 +120,7 @@ impl Finder {
         let wanted = |point| zone.is_none_or(|zone| zone.place(frame, point) != Placing::Outside);
         let mut things = candidates(frame);
         things.retain(|thing| zone.is_none() || thing.centre.z < bystander_mm);
-        let mut leads: Vec<Lead> = Vec::new();
-        for head in things.iter().filter(|thing| thing.rounded) {
-            let head = head.centre;
-            let sure = || leads.iter().filter(|lead| lead.is_sure());
-            let found = sure().count();
-            if found > 1 {
-                break;
-            }
-            let taken = sure().any(|lead| (lead.middle() - head).norm() < APART_MM);
-            if taken || (found > 0 && head.z > bystander_mm) {
-                continue;
-            }
-            leads.extend(self.follow(frame, head, found > 0)?);
-        }
+        let mut leads = self.follow_heads(frame, &things, bystander_mm)?;
         if !leads
             .iter()
             .any(|lead| lead.is_sure() && self.accepts(lead))
@@ -225,6 +214,38 @@ impl Finder {
         }
     }
 
+    /// The leads on the things that are rounded. Those that are nothing like a face even roughly
+    /// are followed only if no other shows one.
+    fn follow_heads(
+        &self,
+        frame: &Frame,
+        things: &[Thing],
+        bystander_mm: f32,
+    ) -> Result<Vec<Lead>, FaceError> {
+        let rounded = things.iter().filter(|thing| thing.rounded);
+        let mut heads: VecDeque<_> = rounded.map(|thing| (thing.centre, false)).collect();
+        let mut leads: Vec<Lead> = Vec::new();
+        while let Some((head, unlikely)) = heads.pop_front() {
+            let sure = || leads.iter().filter(|lead| lead.is_sure());
+            let found = sure().count();
+            if found > 1 || (found > 0 && unlikely) {
+                break;
+            }
+            let taken = sure().any(|lead| (lead.middle() - head).norm() < APART_MM);
+            if taken || (found > 0 && head.z > bystander_mm) {
+                continue;
+            }
+            // From afar a sketch tells little, and colour is asked first instead.
+            let worth_asking = !unlikely && head.z <= COARSE_MM && (found > 0 || !heads.is_empty());
+            if worth_asking && !could_be_face(&Patch::sketch(frame, head)?, &self.mean) {
+                heads.push_back((head, true));
+            } else {
+                leads.extend(self.follow(frame, head, found > 0)?);
+            }
+        }
+        Ok(leads)
+    }
+
     /// What is on a head, if it could be a face.
     fn follow(
         &self,
@@ -232,9 +253,10 @@ impl Finder {
         head: Point3<f32>,
         second: bool,
     ) -> Result<Option<Lead>, FaceError> {
+        let least = 0.9 * BOX_MM.start * frame.intrinsics().fx / head.z;
         if head.z > COARSE_MM
             && let Some(region) = region_about(frame, head, 130.0)
-            && self.spotter.sweep(frame, region)?.is_empty()
+            && self.spotter.sweep_from(frame, region, least)?.is_empty()
         {
             return Ok(None);
         }

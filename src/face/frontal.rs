@@ -1,9 +1,10 @@
 //! A face turned frontal in metric 3D.
 
-use nalgebra::{Point3, Vector3};
+use nalgebra::Vector3;
 use ndarray::Array2;
 
 use super::Pose;
+use super::lanes::{LANES, Lanes, Vectors};
 use super::mean_face::{GRID, MeanFace, grid_to_mm};
 use super::patch::Patch;
 
@@ -37,24 +38,7 @@ impl Frontal {
             seen: blank.clone(),
             measured: blank,
         };
-        let inward = pose.rotation * Vector3::z();
-        let view = pose.rotation.inverse() * pose.origin.coords.normalize();
-        for ((row, column), z) in face.depth.indexed_iter_mut() {
-            let (x, y) = grid_to_mm(row as f32, column as f32);
-            let start = pose.origin + pose.rotation * Vector3::new(x, y, *z);
-            let Some(offset) = crossing(patch, start, inward) else {
-                continue;
-            };
-            let Some(at) = patch.locate(start + inward * offset) else {
-                continue;
-            };
-            let cell = [row, column];
-            *z += offset;
-            face.grey[cell] = at.value(&patch.grey);
-            face.contrast[cell] = at.value(&patch.contrast);
-            face.measured[cell] = at.value(&patch.measured);
-            face.seen[cell] = (-mean.normals[cell].dot(&view)).max(0.0);
-        }
+        resample(&mut face, patch, mean, pose);
         face
     }
 
@@ -78,40 +62,93 @@ impl Frontal {
     }
 }
 
-/// How far along `inward` from `start` the line passes through the surface.
-fn crossing(patch: &Patch, start: Point3<f32>, inward: Vector3<f32>) -> Option<f32> {
-    // Positive behind the surface. Beside the head is as good as in front of it.
-    let behind = |offset: f32| {
-        let point = start + inward * offset;
-        let gap = patch
-            .locate(point)
-            .map_or(f32::NAN, |at| point.z - at.value(&patch.depth));
-        if gap.is_nan() { -100.0 } else { gap }
-    };
-    let mut from = (0.0, behind(0.0));
-    let step = if from.1 > 0.0 { -STEP_MM } else { STEP_MM };
-    let mut to = (step, behind(step));
-    while (to.1 > 0.0) == (from.1 > 0.0) {
-        if to.0.abs() >= REACH_MM {
-            return None;
+/// Fills in the cells of `face` that the patch shows.
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
+    "x86_64+avx2+fma"
+))]
+fn resample(face: &mut Frontal, patch: &Patch, mean: &MeanFace, pose: &Pose) {
+    let inward = Vectors::all(pose.rotation * Vector3::z());
+    let view = pose.rotation.inverse() * pose.origin.coords.normalize();
+    for first in (0..GRID.0 * GRID.1).step_by(LANES) {
+        let cell = |lane: usize| [(first + lane) / GRID.1, (first + lane) % GRID.1];
+        let mut start = Vectors::default();
+        for lane in 0..LANES {
+            let [row, column] = cell(lane);
+            let (x, y) = grid_to_mm(row as f32, column as f32);
+            start.set(lane, Vector3::new(x, y, face.depth[[row, column]]));
         }
-        from = to;
-        to = (to.0 + step, behind(to.0 + step));
+        let start = (start.by(pose.rotation.matrix())).plus(Vectors::all(pose.origin.coords));
+        let offset = crossing(patch, start, inward);
+        let at = patch.locate_all(start.plus(inward.times(offset)));
+        let (grey, contrast) = (at.value(&patch.grey), at.value(&patch.contrast));
+        let measured = at.value(&patch.measured);
+        for lane in (0..LANES).filter(|&lane| !grey.0[lane].is_nan()) {
+            let cell = cell(lane);
+            face.depth[cell] += offset.0[lane];
+            face.grey[cell] = grey.0[lane];
+            face.contrast[cell] = contrast.0[lane];
+            face.measured[cell] = measured.0[lane];
+            face.seen[cell] = (-mean.normals[cell].dot(&view)).max(0.0);
+        }
     }
-    let secant =
-        |from: (f32, f32), to: (f32, f32)| from.0 + (to.0 - from.0) * from.1 / (from.1 - to.1);
-    let offset = secant(from, to);
-    let middle = (offset, behind(offset));
+}
+
+/// A point on a line: how far along it is, and how far behind the surface.
+#[derive(Clone, Copy)]
+struct Sounding {
+    offset: Lanes,
+    gap: Lanes,
+}
+
+impl Sounding {
+    #[inline(always)]
+    fn new(patch: &Patch, start: Vectors, inward: Vectors, offset: Lanes) -> Self {
+        let point = start.plus(inward.times(offset));
+        let gap = point.z - patch.locate_all(point).value(&patch.depth);
+        // Beside the head is as good as in front of it.
+        let gap = gap.map(|gap| if gap.is_nan() { -100.0 } else { gap });
+        Self { offset, gap }
+    }
+
+    /// 1 where the surface lies between the two, and otherwise 0.
+    #[inline(always)]
+    fn straddles(self, other: Self) -> Lanes {
+        (self.gap).zip(other.gap, |a, b| f32::from((a > 0.0) != (b > 0.0)))
+    }
+
+    /// `other` in the lanes where `keep` is 0.
+    #[inline(always)]
+    fn or(self, other: Self, keep: Lanes) -> Self {
+        Self {
+            offset: keep.choose(self.offset, other.offset),
+            gap: keep.choose(self.gap, other.gap),
+        }
+    }
+
+    #[inline(always)]
+    fn secant(self, to: Self) -> Lanes {
+        self.offset + (to.offset - self.offset) * self.gap / (self.gap - to.gap)
+    }
+}
+
+/// How far along `inward` from `start` each line passes through the surface; NaN if it does not.
+#[inline(always)]
+fn crossing(patch: &Patch, start: Vectors, inward: Vectors) -> Lanes {
+    let mut from = Sounding::new(patch, start, inward, Lanes::default());
+    let step = (from.gap).map(|gap| if gap > 0.0 { -STEP_MM } else { STEP_MM });
+    let mut to = Sounding::new(patch, start, inward, step);
+    for _ in 1..(REACH_MM / STEP_MM) as usize {
+        let found = from.straddles(to);
+        if found.sum() == LANES as f32 {
+            break;
+        }
+        let next = Sounding::new(patch, start, inward, to.offset + step);
+        (from, to) = (from.or(to, found), to.or(next, found));
+    }
+    let middle = Sounding::new(patch, start, inward, from.secant(to));
+    let offset = middle.secant(from.or(to, middle.straddles(from)));
     // At the edge of something that hides this cell, the gap jumps rather than passing through 0.
-    if middle.1.abs() > 4.0 {
-        return None;
-    }
-    Some(secant(
-        middle,
-        if (middle.1 > 0.0) == (from.1 > 0.0) {
-            to
-        } else {
-            from
-        },
-    ))
+    let found = from.straddles(to).if_within(middle.gap, 4.0);
+    found.choose(offset, f32::NAN.into())
 }

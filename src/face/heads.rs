@@ -74,13 +74,17 @@ pub(super) fn candidates(frame: &Frame) -> Vec<Thing> {
     let mut clusters: Vec<Cluster> = Vec::new();
     for (free, point) in candidates {
         let area = (point.z * stride as f32 / camera.fx).powi(2);
-        let distance = |cluster: &Cluster| (cluster.centre - point).norm();
         let crowded = clusters.len() >= 128;
-        let nearest = clusters
-            .iter_mut()
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let (mut nearest, mut least) = (None, MERGE_MM * MERGE_MM);
+        for cluster in &mut clusters {
+            let apart = cluster.centre - point;
+            let squared = apart.x * apart.x + apart.y * apart.y + apart.z * apart.z;
+            if squared < least {
+                (nearest, least) = (Some(cluster), squared);
+            }
+        }
         match nearest {
-            Some(cluster) if distance(cluster) < MERGE_MM => {
+            Some(cluster) => {
                 if free + 1 >= cluster.free {
                     cluster.weight += area;
                     cluster.centre += (point - cluster.centre) * (area / cluster.weight);
@@ -206,6 +210,7 @@ pub(super) fn near_regions(frame: &Frame, farthest_mm: f32) -> Result<Vec<Region
 }
 
 /// On how many of five sides the surface ends, if this pixel could be the middle of a head.
+#[inline]
 fn free_sides(frame: &Frame, x: usize, y: usize) -> Option<usize> {
     let depth = &frame.depth().0;
     let z = f32::from(depth[[y, x]]);
@@ -213,11 +218,12 @@ fn free_sides(frame: &Frame, x: usize, y: usize) -> Option<usize> {
         return None;
     }
     let camera = frame.intrinsics();
+    let (across, down) = (camera.fx / z, camera.fy / z);
     // Whether the surface goes on there, and whether that was seen. Beyond the frame's edge it is
     // taken to be as at the edge.
     let probe = |&(dx, dy): &(f32, f32), radius: f32| {
-        let column = (x as f32 + dx * radius * camera.fx / z) as isize;
-        let row = (y as f32 + dy * radius * camera.fy / z) as isize;
+        let column = (x as f32 + dx * radius * across) as isize;
+        let row = (y as f32 + dy * radius * down) as isize;
         let within = |at: isize, len: usize| at.clamp(0, len as isize - 1);
         let seen = (within(row, depth.nrows()), within(column, depth.ncols()));
         let there = depth[[seen.0 as usize, seen.1 as usize]];

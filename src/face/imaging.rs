@@ -63,33 +63,6 @@ pub(crate) fn warp_depth(
     }))
 }
 
-/// Gaussian blur, taking everything beyond the border as 0.
-pub(crate) fn blur(image: &Array2<f32>, sigma: f32) -> Result<Array2<f32>> {
-    let side = 2 * (2.3 * sigma).ceil() as i32 + 1;
-    let (size, sigma) = (Size::new(side, side), f64::from(sigma));
-    drawn(image.dim(), |out| {
-        imgproc::gaussian_blur(
-            &as_mat(image)?,
-            out,
-            size,
-            sigma,
-            sigma,
-            core::BORDER_CONSTANT,
-        )
-    })
-}
-
-/// The local mean of `image`, counting each pixel by `weight`; 0 far from any that counts.
-pub(crate) fn local_mean(
-    image: &Array2<f32>,
-    weight: &Array2<f32>,
-    sigma: f32,
-) -> Result<Array2<f32>> {
-    let mut mean = blur(&(image * weight), sigma)?;
-    mean.zip_mut_with(&blur(weight, sigma)?, |sum, &total| *sum /= total.max(1e-6));
-    Ok(mean)
-}
-
 /// A position between four pixels, ready to be read from any image of one size.
 #[derive(Clone, Copy)]
 pub(crate) struct Between {
@@ -135,16 +108,5 @@ impl Between {
     #[inline]
     pub(crate) fn value(self, image: &Array2<f32>) -> f32 {
         self.mix(self.corners(image))
-    }
-
-    /// The change of the bilinear value per pixel, in x and y.
-    #[inline]
-    pub(crate) fn gradient(self, image: &Array2<f32>) -> Vector2<f32> {
-        let [a, b, c, d] = self.corners(image);
-        let twist = a - b - c + d;
-        Vector2::new(
-            b - a + twist * self.fraction.y,
-            c - a + twist * self.fraction.x,
-        )
     }
 }

@@ -3,7 +3,8 @@
 use nalgebra::{Point2, Point3};
 use ndarray::Array2;
 
-use super::imaging::{Between, local_mean};
+use super::filter::local_mean;
+use super::imaging::Between;
 use super::{FaceError, Frontal, GRID, grid_to_mm, mm_to_grid};
 
 /// Landmarks in face space. Pairs are the image's left, then its right.
@@ -29,9 +30,9 @@ impl Keypoints {
     /// Labels a face whose hidden parts have been [completed](Frontal::completed).
     pub fn new(face: &Frontal) -> Result<Self, FaceError> {
         let everywhere = Array2::ones(GRID);
-        let smooth = local_mean(&face.depth, &everywhere, 1.2)?;
+        let smooth = local_mean(&face.depth, &everywhere, 1.2);
         // Positive where the surface lies behind its surroundings.
-        let hollow = &smooth - &local_mean(&face.depth, &everywhere, 5.0)?;
+        let hollow = &smooth - &local_mean(&face.depth, &everywhere, 5.0);
         // Each rule is a weighted mean over a window, which noise moves less than it does a maximum.
         let find =
             |(x, y): (f32, f32), (across, down): (f32, f32), merit: &dyn Fn([usize; 2]) -> f32| {

@@ -6,6 +6,8 @@ use nalgebra::{Point3, Vector3};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use super::refine::Batch;
+
 /// Rows and columns of every frontal map.
 pub const GRID: (usize, usize) = (88, 72);
 /// The size of a frontal map's cell.
@@ -61,6 +63,8 @@ pub struct MeanFace {
     pub(super) normals: Array2<Vector3<f32>>,
     /// Markers 12, 8 and 4 mm apart.
     pub(super) markers: [Vec<Marker>; 3],
+    /// The same, laid out for refining.
+    pub(super) batches: [Vec<Batch>; 3],
 }
 
 impl MeanFace {
@@ -82,7 +86,7 @@ impl MeanFace {
             let down = z(row + 1, column) - z(row.saturating_sub(1), column);
             Vector3::new(across, down, -2.0 * CELL_MM).normalize()
         });
-        let markers = [6, 4, 2].map(|step| {
+        let markers: [Vec<Marker>; 3] = [6, 4, 2].map(|step| {
             // Columns are counted from the middle outwards, so that neither side is favoured.
             let on_lattice = |row: usize, column: usize| {
                 row.is_multiple_of(step)
@@ -106,6 +110,7 @@ impl MeanFace {
         Self {
             maps,
             normals,
+            batches: markers.each_ref().map(|markers| Batch::all(markers)),
             markers,
         }
     }

@@ -33,7 +33,14 @@ impl Pose {
     /// Where a point of the mean face lies in camera space.
     #[inline]
     pub fn place(&self, point: Point3<f32>) -> Point3<f32> {
-        self.origin + self.rotation * point.coords * self.scale
+        // Written out, as nalgebra's general product is not always inlined.
+        let (m, origin) = (self.rotation.matrix(), self.origin);
+        let along = |a: f32, b: f32, c: f32| (a * point.x + b * point.y + c * point.z) * self.scale;
+        Point3::new(
+            origin.x + along(m.m11, m.m12, m.m13),
+            origin.y + along(m.m21, m.m22, m.m23),
+            origin.z + along(m.m31, m.m32, m.m33),
+        )
     }
 
     /// The way that the face points, seen from a camera aimed at it.

@@ -1,21 +1,24 @@
 //! Rough poses from which registration can start: a sparse mean face slid over the head.
 
-use nalgebra::{Point2, Point3, Rotation3, Unit, Vector2};
+use nalgebra::{Point2, Point3, Rotation3, Unit, Vector2, Vector3};
 use ndarray::Array2;
 
 use super::Pose;
+use super::lanes::{LANES, Lanes};
 use super::mean_face::{Marker, MeanFace};
-use super::patch::{PIXEL_MM, Patch};
-use super::register::MIN_FACING;
+use super::patch::{PIXEL_MM, Patch, SKETCH_MM};
+use super::refine::MIN_FACING;
 
-/// Patch pixels between the positions tried.
-const STEP: usize = 3;
 /// Empty cells round the coarse images, wider than the mean face reaches from its anchor.
 const MARGIN: usize = 24;
 /// Marks a cell that is not on the head.
 const NOTHING: f32 = 1e6;
 /// A marker further than this from the surface is not on it.
 const OUTLIER_MM: f32 = 22.0;
+/// Limits above the rough cost of every real face: in its best orientation, and in its best
+/// frontal one.
+const MOST_COST: f32 = 10.5;
+const MOST_FRONTAL_COST: f32 = 13.5;
 
 /// Yaw, pitch and roll in degrees.
 pub(super) type Orientation = (f32, f32, f32);
@@ -118,26 +121,62 @@ pub(super) fn rough_poses(
     reach_mm: f32,
     orientations: &[Orientation],
 ) -> Vec<Pose> {
-    let (rows, columns) = (patch.depth.nrows() / STEP, patch.depth.ncols() / STEP);
+    let rated = rated_poses(patch, mean, about, reach_mm, orientations);
+    rated.into_iter().map(|(_, pose)| pose).collect()
+}
+
+/// Whether any rough pose on a [sketch](Patch::sketch) comes near to fitting as a face's does.
+pub(super) fn could_be_face(sketch: &Patch, mean: &MeanFace) -> bool {
+    let least = |orientations: &[Orientation]| {
+        let about = sketch.camera.project(sketch.centre);
+        let rated = rated_poses(sketch, mean, about, 90.0, orientations);
+        rated.first().map_or(f32::INFINITY, |&(cost, _)| cost)
+    };
+    let frontal = least(&FRONTAL);
+    frontal < MOST_COST || (frontal < MOST_FRONTAL_COST && least(&turned()) < MOST_COST)
+}
+
+/// As [`rough_poses`], with the cost of each. Positions are tried a sketch's pixel apart.
+fn rated_poses(
+    patch: &Patch,
+    mean: &MeanFace,
+    about: Point2<f32>,
+    reach_mm: f32,
+    orientations: &[Orientation],
+) -> Vec<(f32, Pose)> {
+    let step = (SKETCH_MM / patch.pixel_mm) as usize;
+    let (rows, columns) = (patch.depth.nrows() / step, patch.depth.ncols() / step);
+    let stride = columns + 2 * MARGIN;
     let coarse = |image: &Array2<f32>, missing: f32| {
-        let mut cells = Array2::from_elem((rows + 2 * MARGIN, columns + 2 * MARGIN), missing);
+        let mut cells = vec![missing; (rows + 2 * MARGIN) * stride];
+        let pixels = image.as_slice().unwrap_or_default();
         for row in 0..rows {
-            for column in 0..columns {
-                let value = image[[row * STEP + 1, column * STEP + 1]];
-                cells[[row + MARGIN, column + MARGIN]] =
-                    if value.is_nan() { missing } else { value };
+            let line = &pixels[(row * step + step / 2) * image.ncols() + step / 2..];
+            let cells = &mut cells[(row + MARGIN) * stride + MARGIN..][..columns];
+            for (column, cell) in cells.iter_mut().enumerate() {
+                let value = line[column * step];
+                *cell = if value.is_nan() { missing } else { value };
             }
         }
-        cells.into_raw_vec_and_offset().0
+        cells
     };
     let (depth, contrast) = (coarse(&patch.depth, NOTHING), coarse(&patch.contrast, 0.0));
-    let stride = columns + 2 * MARGIN;
-    let middle = about / STEP as f32;
-    let reach = reach_mm / PIXEL_MM / STEP as f32;
+    let middle = about / step as f32;
+    let reach = reach_mm / SKETCH_MM;
     let span = |middle: f32, len: usize| {
         (middle - reach).max(0.0) as usize..((middle + reach) as usize).min(len)
     };
-    let (row_span, column_span) = (span(middle.y, rows), span(middle.x, columns));
+    let (row_span, mut column_span) = (span(middle.y, rows), span(middle.x, columns));
+    column_span.end = column_span.start + column_span.len().next_multiple_of(LANES / 2);
+    // The runs of cells that have some of the head: where each begins, and how long it is.
+    let runs: Vec<(usize, usize)> = row_span
+        .flat_map(|row| {
+            let (first, end) = ((row + MARGIN) * stride + MARGIN, column_span.end);
+            let starts = column_span.clone().step_by(LANES);
+            starts.map(move |start| (first + start, LANES.min(end - start)))
+        })
+        .filter(|&(cell, length)| depth[cell..][..length].iter().any(|&z| z < NOTHING))
+        .collect();
 
     let mut found: Vec<(f32, Pose)> = Vec::new();
     for &(yaw, pitch, roll) in orientations {
@@ -145,25 +184,13 @@ pub(super) fn rough_poses(
         let markers = visible(mean, &pose);
         let anchor = anchor(&markers, &pose);
         let probes = probes(patch, &markers, &pose, anchor, stride);
-        let mut best: Option<(f32, usize, usize, f32)> = None;
-        for row in row_span.clone() {
-            for start in column_span.clone().step_by(LANES) {
-                let cell = (row + MARGIN) * stride + start + MARGIN;
-                for (lane, cost) in costs(&depth, &contrast, cell, &probes)
-                    .into_iter()
-                    .enumerate()
-                {
-                    if best.is_none_or(|(least, ..)| cost < least) && depth[cell + lane] < NOTHING {
-                        best = Some((cost, row, start + lane, depth[cell + lane]));
-                    }
-                }
-            }
-        }
-        if let Some((cost, row, column, z)) = best {
-            let seen =
-                patch
-                    .camera
-                    .unproject((column * STEP + 1) as f32, (row * STEP + 1) as f32, z);
+        if let Some((cost, cell)) = best_cell(&depth, &contrast, &runs, &probes) {
+            let (row, column, z) = (cell / stride - MARGIN, cell % stride - MARGIN, depth[cell]);
+            let seen = patch.camera.unproject(
+                (column * step + step / 2) as f32,
+                (row * step + step / 2) as f32,
+                z,
+            );
             found.push((
                 cost,
                 Pose {
@@ -174,16 +201,25 @@ pub(super) fn rough_poses(
         }
     }
     found.sort_by(|a, b| a.0.total_cmp(&b.0));
-    found.into_iter().map(|(_, pose)| pose).collect()
+    found
 }
 
 /// The coarse markers that face the camera.
 pub(super) fn visible<'a>(mean: &'a MeanFace, pose: &Pose) -> Vec<&'a Marker> {
     let view = pose.rotation.inverse() * pose.origin.coords.normalize();
-    let markers = mean.markers[0].iter();
+    let mut markers = Vec::with_capacity(mean.markers[0].len());
+    for marker in &mean.markers[0] {
+        if dot(&marker.normal, &view) < -MIN_FACING {
+            markers.push(marker);
+        }
+    }
     markers
-        .filter(|marker| marker.normal.dot(&view) < -MIN_FACING)
-        .collect()
+}
+
+/// nalgebra's is general, and is not always inlined.
+#[inline]
+fn dot(a: &Vector3<f32>, b: &Vector3<f32>) -> f32 {
+    a.x * b.x + a.y * b.y + a.z * b.z
 }
 
 /// The point that is laid on each position: a central one that is seen squarely. The nose would
@@ -191,12 +227,12 @@ pub(super) fn visible<'a>(mean: &'a MeanFace, pose: &Pose) -> Vec<&'a Marker> {
 fn anchor(markers: &[&Marker], pose: &Pose) -> Point3<f32> {
     let view = pose.rotation.inverse() * pose.origin.coords.normalize();
     let awkward = |marker: &Marker| {
-        marker.point.x.hypot(marker.point.y - 22.0) / 200.0 + marker.normal.dot(&view)
+        let (x, y) = (marker.point.x, marker.point.y - 22.0);
+        (x * x + y * y).sqrt() / 200.0 + dot(&marker.normal, &view)
     };
-    let best = markers
-        .iter()
-        .min_by(|a, b| awkward(a).total_cmp(&awkward(b)));
-    best.map_or(Point3::origin(), |marker| marker.point)
+    let rated = markers.iter().map(|marker| (awkward(marker), marker.point));
+    let best = rated.min_by(|a, b| a.0.total_cmp(&b.0));
+    best.map_or(Point3::origin(), |(_, point)| point)
 }
 
 /// A visible marker, relative to the anchor.
@@ -220,10 +256,10 @@ fn probes(
         .iter()
         .map(|marker| {
             let point = pose.place(marker.point);
-            let offset = ((patch.camera.project(point) - at) / STEP as f32)
-                .map(|v| v.round().clamp(-reach, reach) as isize);
+            let offset = (patch.camera.project(point) - at) / (SKETCH_MM / patch.pixel_mm);
+            let rounded = |v: f32| (v.clamp(-reach, reach) + 0.5_f32.copysign(v)) as isize;
             Probe {
-                cells: offset.y * stride as isize + offset.x,
+                cells: rounded(offset.y) * stride as isize + rounded(offset.x),
                 depth: point.z - anchor.z,
                 contrast: marker.contrast,
             }
@@ -231,44 +267,41 @@ fn probes(
         .collect()
 }
 
-/// Positions that are scored together, so that the loop vectorises.
-const LANES: usize = 8;
-
-/// How badly the mean face fits with its anchor on each of the cells from `cell` on.
-fn costs(depth: &[f32], contrast: &[f32], cell: usize, probes: &[Probe]) -> [f32; LANES] {
-    let lanes = |image: &[f32], at: usize| -> [f32; LANES] {
-        image[at..at + LANES].try_into().unwrap_or_default()
-    };
-    let anchor = lanes(depth, cell);
-    if anchor.iter().all(|&z| z >= NOTHING) {
-        return [f32::INFINITY; LANES];
-    }
-    let [mut sum, mut squares, mut agreement] = [[0.0; LANES]; 3];
-    for probe in probes {
-        let at = cell.wrapping_add_signed(probe.cells);
-        let (z, seen) = (lanes(depth, at), lanes(contrast, at));
-        for lane in 0..LANES {
-            let gap = z[lane] - anchor[lane] - probe.depth;
-            let inlier = gap.abs() < OUTLIER_MM;
-            sum[lane] += if inlier { gap } else { 0.0 };
-            squares[lane] += if inlier {
-                gap * gap
-            } else {
-                OUTLIER_MM * OUTLIER_MM * 0.6
-            };
-            agreement[lane] += seen[lane] * probe.contrast;
+/// The least cost of laying the mean face's anchor on any cell of `runs`, and that cell.
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
+    "x86_64+avx2+fma"
+))]
+fn best_cell(
+    depth: &[f32],
+    contrast: &[f32],
+    runs: &[(usize, usize)],
+    probes: &[Probe],
+) -> Option<(f32, usize)> {
+    let count = probes.len() as f32;
+    let power: f32 = probes.iter().map(|probe| probe.contrast.powi(2)).sum();
+    let strength = (power * count).sqrt().max(1e-3);
+    let mut best: Option<(f32, usize)> = None;
+    for &(cell, length) in runs {
+        let anchor = Lanes::at(depth, cell);
+        let [mut sum, mut squares, mut agreement] = [Lanes::default(); 3];
+        for probe in probes {
+            let at = cell.wrapping_add_signed(probe.cells);
+            let gap = Lanes::at(depth, at) - anchor - probe.depth;
+            sum += gap.if_within(gap, OUTLIER_MM);
+            squares += gap.map(|gap| match gap.abs() < OUTLIER_MM {
+                true => gap * gap,
+                false => OUTLIER_MM * OUTLIER_MM * 0.6,
+            });
+            agreement += Lanes::at(contrast, at) * probe.contrast;
+        }
+        let variance = squares / count - (sum / count) * (sum / count);
+        let costs = variance.map(|variance| variance.max(0.0).sqrt()) - agreement * 8.0 / strength;
+        for (lane, &cost) in costs.0[..length].iter().enumerate() {
+            if best.is_none_or(|(least, _)| cost < least) && depth[cell + lane] < NOTHING {
+                best = Some((cost, cell + lane));
+            }
         }
     }
-    let count = probes.len() as f32;
-    let strength = (probes
-        .iter()
-        .map(|probe| probe.contrast.powi(2))
-        .sum::<f32>()
-        * count)
-        .sqrt()
-        .max(1e-3);
-    std::array::from_fn(|lane| {
-        let variance = squares[lane] / count - (sum[lane] / count).powi(2);
-        variance.max(0.0).sqrt() - 8.0 * agreement[lane] / strength
-    })
+    best
 }

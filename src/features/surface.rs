@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::Descriptor;
 use super::separable::pixels;
-use crate::face::imaging::local_mean;
+use crate::face::filter::local_mean;
 use crate::face::{FaceError, Frontal, GRID, MeanFace};
 
 /// Grid cells along the side of a histogram's cell: 8 mm.
@@ -61,7 +61,7 @@ fn slopes(
     surround: Option<f32>,
 ) -> Result<Descriptor, FaceError> {
     let visible = seen.mapv(|seen| f32::from(seen > 0.05));
-    let smooth = local_mean(image, &visible, sigma)?;
+    let smooth = local_mean(image, &visible, sigma);
     let ([dx, dy], known) = gradients(pixels(&smooth), pixels(&visible));
     let strength = Array2::from_shape_vec(
         GRID,
@@ -73,7 +73,7 @@ fn slopes(
     .expect("one value a cell");
     let overall = strength.sum() / known.sum().max(1.0) + 1e-6;
     let unit = match surround {
-        Some(sigma) => local_mean(&strength, &known, sigma)? + 0.15 * overall,
+        Some(sigma) => local_mean(&strength, &known, sigma) + 0.15 * overall,
         None => Array2::from_elem(GRID, overall),
     };
     let seen = seen.as_standard_layout();

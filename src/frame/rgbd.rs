@@ -69,13 +69,18 @@ impl Region {
     /// # Panics
     /// If the region reaches outside the image.
     pub fn cut<T: Clone>(&self, image: &Array2<T>) -> Array2<T> {
-        image
-            .slice(s![
-                self.y..self.y + self.height,
-                self.x..self.x + self.width
-            ])
-            .as_standard_layout()
-            .into_owned()
+        let part = image.slice(s![
+            self.y..self.y + self.height,
+            self.x..self.x + self.width
+        ]);
+        let mut pixels = Vec::with_capacity(part.len());
+        for row in part.rows() {
+            match row.as_slice() {
+                Some(row) => pixels.extend_from_slice(row),
+                None => pixels.extend(row.iter().cloned()),
+            }
+        }
+        Array2::from_shape_vec(part.dim(), pixels).expect("every pixel was taken")
     }
 }
 

@@ -107,12 +107,12 @@ impl Shape {
             misfit_mm: whole.misfit_mm(),
             followed: measured.slopes()?.share_followed(1.2, 0.3),
             whole: whole.agreement(),
-            slopes: whole.quiet()?.slopes()?.agreement(),
+            slopes: whole.quiet().slopes()?.agreement(),
             relief: relief.agreement(),
-            unbent: relief.quiet()?.beyond_bends().agreement(),
-            nose: relief.features()?.only(on_nose).agreement(),
-            surround: noseless.features()?.agreement(),
-            undomed: noseless.quiet()?.beyond_dome()?.agreement(),
+            unbent: relief.quiet().beyond_bends().agreement(),
+            nose: relief.features().only(on_nose).agreement(),
+            surround: noseless.features().agreement(),
+            undomed: noseless.quiet().beyond_dome()?.agreement(),
         })
     }
 }

@@ -5,7 +5,7 @@
 use nalgebra::{SMatrix, SVector};
 use ndarray::{Array2, Axis, Zip, s};
 
-use crate::face::imaging::blur;
+use crate::face::filter::blur;
 use crate::face::{Frontal, MeanFace, grid_to_mm};
 
 /// Cells of 4 mm, from the forehead to the lips and from cheek to cheek.
@@ -174,26 +174,26 @@ impl Relief {
     }
 
     /// With the sensor's steps and noise smoothed away.
-    pub fn quiet(&self) -> Option<Self> {
+    pub fn quiet(&self) -> Self {
         self.blurred(FINE)
     }
 
     /// Only what is of the size of a nose, an eye socket or a lip.
-    pub fn features(&self) -> Option<Self> {
-        let mut band = self.quiet()?;
-        for (map, coarse) in band.maps.iter_mut().zip(&self.blurred(COARSE)?.maps) {
+    pub fn features(&self) -> Self {
+        let mut band = self.quiet();
+        for (map, coarse) in band.maps.iter_mut().zip(&self.blurred(COARSE).maps) {
             *map -= coarse;
         }
-        Some(band)
+        band
     }
 
-    fn blurred(&self, sigma: f32) -> Option<Self> {
-        let total = blur(&self.weight, sigma).ok()? + 1e-6;
-        let mean = |map: &Array2<f32>| Some(blur(&(map * &self.weight), sigma).ok()? / &total);
-        Some(Self {
-            maps: [mean(&self.maps[0])?, mean(&self.maps[1])?],
+    fn blurred(&self, sigma: f32) -> Self {
+        let total = blur(&self.weight, sigma) + 1e-6;
+        let mean = |map: &Array2<f32>| blur(&(map * &self.weight), sigma) / &total;
+        Self {
+            maps: self.maps.each_ref().map(mean),
             weight: self.weight.clone(),
-        })
+        }
     }
 
     /// The steps from each cell to the next, across and then down.
