@@ -83,6 +83,22 @@ def flat_search(probes: list[list[float]], top: int) -> list[float]:
     return [processor_ms(partial(FLAT["index"].search, row, top)) for row in rows]
 
 
+@job
+def frame(path: str, people: int) -> tuple[float, bool]:
+    """The time from a decoded picture to its distances from some people, and if it has a face."""
+    face_recognition = import_module("face_recognition")
+    image = face_recognition.load_image_file(path)
+    gallery = np.random.default_rng(0).normal(size=(people, 128))
+    distances = []
+
+    def answer() -> None:
+        boxes = face_recognition.face_locations(image, 0)
+        for encoding in face_recognition.face_encodings(image, boxes):
+            distances.append(face_recognition.face_distance(gallery, encoding))
+
+    return processor_ms(answer), bool(distances)
+
+
 if __name__ == "__main__":
     for line in sys.stdin:
         name, arguments = json.loads(line)

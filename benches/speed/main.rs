@@ -2,6 +2,7 @@
 
 mod descriptors;
 mod files;
+mod frame;
 mod generated;
 mod growth;
 mod grpc;
@@ -11,6 +12,7 @@ mod search;
 mod site;
 mod sitters;
 mod store;
+mod watch;
 
 #[path = "../../tests/it/support/compose.rs"]
 #[allow(dead_code)]
@@ -27,6 +29,8 @@ use depthgate::pipeline::{Models, Pipeline, Profile};
 type Section = fn() -> anyhow::Result<()>;
 
 const SECTIONS: &[(&str, Section)] = &[
+    ("frame", frame::run),
+    ("watch", watch::run),
     ("descriptors", descriptors::run),
     ("search", search::run),
     ("files", files::run),
