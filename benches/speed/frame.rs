@@ -41,14 +41,14 @@ pub fn run() -> anyhow::Result<()> {
         ours.push((enrolled(&pipeline, &people)?, pipeline, Vec::<Turn>::new()));
     }
     let (mut peers, mut theirs) = (Peers::start()?, Vec::<Turn>::new());
-    let folder = tempfile::tempdir()?;
-    let path = folder.path().join("frame.png");
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     for name in ROOMS {
         let room = room(name).context("the real data is missing")?;
         for captures in &people {
             let head = &captures[rng.random_range(0..captures.len())];
             let frame = paste(&room, head, place_in(&room, &mut rng));
+            let folder = tempfile::tempdir()?;
+            let path = folder.path().join("frame.png");
             write_capture(&path, &frame)?;
             let reply = peers.ask("frame", json!({ "path": path, "people": ENROLLED }))?;
             let (ms, found) = serde_json::from_value(reply)?;
