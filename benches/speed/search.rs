@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::Context;
 use depthgate::features::{Channel, Direction, Template};
-use depthgate::matching::{DEFAULT_FALSE_MATCH_RATE, Index, Scope, Search, Verdict};
+use depthgate::matching::{DEFAULT_FALSE_MATCH_RATE, Decision, Index, Scope, Search, Verdict};
 use depthgate::pipeline::{Pipeline, Profile};
 use rayon::prelude::*;
 use serde_json::json;
@@ -94,17 +94,20 @@ fn compare(pipeline: &Pipeline, population: &Population, probes: usize) -> anyho
     println!(
         "of {} probes, {} matched; the exhaustive search ({:.0} ms) gave the same first candidate for {} and the same verdict for {}",
         asked.len(),
-        exact
-            .iter()
-            .filter(|found| matches!(found.verdict, Verdict::Match(_)))
-            .count(),
+        exact.iter().filter(is_match).count(),
         ms / asked.len() as f64,
         pairs()
             .filter(|(a, b)| a.candidates[0].key == b.candidates[0].key)
             .count(),
         pairs().filter(|(a, b)| a.verdict == b.verdict).count(),
     );
+    let strangers = exact.iter().skip(1).step_by(2);
+    println!("strangers matched: {}", strangers.filter(is_match).count());
     Ok(())
+}
+
+fn is_match(found: &&Decision<usize>) -> bool {
+    matches!(found.verdict, Verdict::Match(_))
 }
 
 fn embedding(template: &Template) -> Vec<f32> {

@@ -1,13 +1,13 @@
 //! Rows of four-bit numbers, laid out so that one instruction works on many rows.
 
 /// The numbers in a row.
-pub const AXES: usize = 256;
+pub const AXES: usize = 192;
 /// The rows in a block.
 pub const LANES: usize = 64;
 const WORDS: usize = AXES / 4;
 
-/// A query of at most this length cannot overflow 16 bits, as no row is longer than 128.
-const QUERY_LENGTH: f32 = 245.0;
+/// A query of at most this length cannot overflow 16 bits, as no row is longer than 111.
+const QUERY_LENGTH: f32 = 280.0;
 
 /// One row: four numbers to a word, each from -8 to 7 and stored with 8 added.
 pub type Code = [u16; WORDS];
@@ -101,6 +101,16 @@ fn scan(
         }
         products.push(sums);
     }
+}
+
+/// The greatest of a block's products.
+#[inline]
+pub fn highest(products: &[i16; LANES]) -> i16 {
+    let mut best = [i16::MIN; 8];
+    for eight in products.as_chunks::<8>().0 {
+        best = std::array::from_fn(|lane| best[lane].max(eight[lane]));
+    }
+    best.into_iter().fold(i16::MIN, i16::max)
 }
 
 /// `round` is a library call on the oldest processors that the binary runs on.

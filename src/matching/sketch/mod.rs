@@ -1,4 +1,4 @@
-//! A large gallery at 128 bytes a sample, which says whom it is worth scoring in full.
+//! A large gallery at 96 bytes a sample, which says whom it is worth scoring in full.
 //!
 //! For one pair of conditions the fused score is linear in the channels' cosines. So samples are
 //! shelved by their conditions, and each shelf is scanned with its own mix of the probe's channels.
@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use super::{Context, Matcher, threshold};
 use crate::features::{Conditions, Template, VECTORS};
 use basis::{Basis, FITTED_TO, Shadow};
-use codes::{Code, Codes, LANES};
+use codes::{Code, Codes, LANES, highest};
 
 /// Fewer samples than this are all scored in about a millisecond.
 pub(super) const FEWEST_SAMPLES: usize = 2 * FITTED_TO;
@@ -211,9 +211,7 @@ impl<K: Copy + Ord> Sketch<K> {
         }
         let head =
             |products: &[i16; LANES], (_, unit, constant): (&[K], f32, f32), block: usize| {
-                let best = products
-                    .iter()
-                    .fold(i16::MIN, |best, &product| best.max(product));
+                let best = highest(products);
                 let estimate = (f32::from(best) * unit + constant) * FINENESS;
                 (best > i16::MIN).then_some((estimate as i32, best, block as u32))
             };
