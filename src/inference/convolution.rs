@@ -181,13 +181,15 @@ struct Place {
 /// Takes the largest tile that fits in the processor's registers.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
 fn convolve(layer: &Convolution, input: &Activations, places: &[Place], output: &mut [f32]) {
-    if target_cfg_f!(target_feature = "avx512f") {
+    let wide = target_cfg_f!(target_feature = "avx512f");
+    let fused = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    if wide {
         if layer.packed.biases.len().is_multiple_of(2) {
             layer.in_tiles::<8, 2, true>(input, places, output);
         } else {
             layer.in_tiles::<8, 1, true>(input, places, output);
         }
-    } else if target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64")) {
+    } else if fused {
         layer.in_tiles::<6, 1, true>(input, places, output);
     } else {
         layer.in_tiles::<2, 1, false>(input, places, output);
