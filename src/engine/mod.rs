@@ -19,6 +19,7 @@ mod housekeeping;
 mod kin;
 mod list;
 mod live;
+mod memory;
 mod meters;
 mod people;
 mod readiness;

@@ -39,9 +39,9 @@ impl PeopleSearch {
 
 /// A person's text, folded once so that a search only compares bytes.
 pub(super) struct Searchable {
-    text: String,
+    text: Box<str>,
     /// Without leading zeros.
-    card: Option<String>,
+    card: Option<Box<str>>,
 }
 
 impl From<&Person> for Searchable {
@@ -50,8 +50,8 @@ impl From<&Person> for Searchable {
         let card = person.card.as_ref().map(|card| fold(card.as_str()));
         let number = card.as_deref().unwrap_or_default();
         Self {
-            text: format!("{} {} {number}", fold(person.alias.as_str()), fold(name)),
-            card: card.map(|card| card.trim_start_matches('0').to_owned()),
+            text: format!("{} {} {number}", fold(person.alias.as_str()), fold(name)).into(),
+            card: card.map(|card| card.trim_start_matches('0').into()),
         }
     }
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::roster::Roster;
-use super::{EngineError, work};
+use super::{EngineError, memory, work};
 use crate::face::Crop;
 use crate::features::Template;
 use crate::pipeline::Pipeline;
@@ -11,6 +11,9 @@ use crate::store::{Change, Person, PersonId, SampleId, Store, StoreError};
 
 /// Derived templates are committed this often, so that an interrupted start-up keeps its work.
 const PEOPLE_PER_COMMIT: usize = 256;
+
+/// With more people than this, the memory that reading them took is worth reopening the store for.
+const MANY_PEOPLE: usize = 20_000;
 
 /// Reads the whole store into memory.
 pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, EngineError> {
@@ -45,6 +48,11 @@ pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, Eng
             tracing::info!(done, of = everyone, "derived people's templates again");
         }
     }
+    drop(people);
+    if everyone > MANY_PEOPLE {
+        store.empty_cache();
+    }
+    memory::trim();
     if unmatchable > 0 {
         tracing::warn!(
             people = unmatchable,

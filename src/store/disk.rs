@@ -141,7 +141,7 @@ impl Disk {
             Err(StoreError::Full(_)) => self.attempt(batch, ledger),
             result => result,
         }?;
-        if self.logged >= CHECKPOINT_BYTES && self.check_free(CHECKPOINT_BYTES).is_ok() {
+        if self.logged >= CHECKPOINT_BYTES {
             self.checkpoint();
         }
         Ok(())
@@ -149,6 +149,10 @@ impl Disk {
 
     /// All is synced by now, so a failure loses nothing. The next change opens sled or says why not.
     pub(super) fn checkpoint(&mut self) {
+        // The snapshot needs room, and an open sled is worth more on a disk that has little.
+        if !matches!(self.health, Health::Sound) || self.check_free(CHECKPOINT_BYTES).is_err() {
+            return;
+        }
         self.tree = None;
         if let Err(error) = self.open_tree() {
             tracing::error!(%error, "the store did not open again after a checkpoint");

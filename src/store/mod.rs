@@ -165,6 +165,12 @@ impl Store {
             .map(|cached| cached.templates))
     }
 
+    /// Frees the pages that sled holds. After a read of everything they are several times the
+    /// size of its cache, as each of its 256 shards evicts only once in 64 accesses.
+    pub fn empty_cache(&mut self) {
+        self.disk.checkpoint();
+    }
+
     /// A key for one `purpose`. It is the same after a rotation of the master key, or a restore.
     pub fn derive_key(&self, purpose: &str) -> Secret {
         self.keyring.root().derive("purposes").derive(purpose)

@@ -51,7 +51,7 @@ macro_rules! texts {
     ($($(#[$doc:meta])* $name:ident, $what:literal, $limit:literal, $allowed:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub struct $name(String);
+        pub struct $name(Box<str>);
 
         impl $name {
             /// The text.
@@ -64,7 +64,7 @@ macro_rules! texts {
             type Err = NameError;
 
             fn from_str(text: &str) -> Result<Self, NameError> {
-                clean(text, $what, $limit, &$allowed).map(Self)
+                clean(text, $what, $limit, &$allowed).map(|text| Self(text.into()))
             }
         }
 
@@ -125,7 +125,7 @@ impl CardNumber {
 /// The gallery that always exists.
 impl Default for GalleryName {
     fn default() -> Self {
-        Self("default".to_owned())
+        Self("default".into())
     }
 }
 

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use super::cells::quote;
 use super::{Entry, Fault, MAX_FAULTS, PeopleList};
 use crate::engine::roster::Roster;
-use crate::engine::{Core, Engine, EngineError, Expiry, acceptance, people};
+use crate::engine::{Core, Engine, EngineError, Expiry, acceptance, memory, people};
 use crate::store::{Actor, Alias, CardNumber, Change, Event, GalleryName, Person};
 
 /// What an import did, or would do. With any fault it did nothing, and the counts are 0.
@@ -48,7 +48,9 @@ impl Engine {
         let actor = self.actor();
         self.blocking(move |core| {
             let list = PeopleList::parse(&csv, &TimeZone::system())?;
-            core.import(list, gallery.as_ref(), dry_run, actor)
+            let imported = core.import(list, gallery.as_ref(), dry_run, actor);
+            memory::trim();
+            imported
         })
         .await
     }
