@@ -18,6 +18,8 @@ use crate::pipeline;
 use crate::report::{at_most, processor_ms, quantile};
 
 const VISITS: usize = 40;
+/// The most that a visitor is turned, in degrees.
+const FACING: f32 = 20.0;
 /// For how long each scene's share of a core is measured.
 const SCENE: Duration = Duration::from_secs(4);
 /// A little longer than the door takes to end a visit.
@@ -58,8 +60,14 @@ pub fn run() -> anyhow::Result<()> {
         ..CameraConfig::default()
     })?;
     let (full, config) = (pipeline(Profile::Full)?, EngineConfig::default());
+    // Each person is enrolled from one capture, and visits in another that faces the camera.
+    let mut visitors = Vec::new();
+    for capture in people.iter().flat_map(|captures| &captures[1..]) {
+        let seen = full.observe(capture)?;
+        let facing = seen.sample.is_some_and(|face| face.turn_degrees <= FACING);
+        visitors.extend((facing && seen.refusal.is_none()).then_some(capture));
+    }
     let engine = runtime.block_on(async { Engine::open(folder.path(), full, camera, config) })?;
-    let people: Vec<_> = people.iter().filter(|frames| frames.len() > 1).collect();
     for (number, captures) in people.iter().enumerate() {
         runtime.block_on(enrol(&engine, number, &captures[0]))?;
     }
@@ -73,7 +81,7 @@ pub fn run() -> anyhow::Result<()> {
         watch,
     };
 
-    let stays = swaying(&people[0][1], 16)?;
+    let stays = swaying(visitors[0], 16)?;
     for (what, scene, most) in [
         ("nobody", &nobody, 5.0),
         ("furniture in the zone", &furniture, 5.0),
@@ -86,10 +94,10 @@ pub fn run() -> anyhow::Result<()> {
     let dropped_in_scenes = door.dropped()?;
 
     let (mut waits, mut visits) = (Vec::new(), 0);
-    for captures in people.iter().cycle().skip(1).take(3 * VISITS) {
+    for capture in visitors.iter().step_by(2).cycle().take(2 * VISITS) {
         if waits.len() < VISITS {
             door.show(&nobody, BETWEEN_VISITS, || false);
-            waits.extend(door.visit(&swaying(&captures[1], 2)?));
+            waits.extend(door.visit(&swaying(capture, 2)?));
             visits += 1;
         }
     }

@@ -252,9 +252,9 @@ pub(super) fn repaired_colour(frame: &Frame, z_mm: f32) -> Colour {
             }
             if let Some(start) = last.filter(|&start| (2..=widest + 1).contains(&(x - start))) {
                 let (from, to): ([u8; 3], [u8; 3]) = (row[start], row[x]);
-                for between in start + 1..x {
-                    let share = (between - start) as f32 / (x - start) as f32;
-                    row[between] = std::array::from_fn(|c| {
+                for (step, between) in (1_usize..).zip(&mut row[start + 1..x]) {
+                    let share = step as f32 / (x - start) as f32;
+                    *between = std::array::from_fn(|c| {
                         (f32::from(from[c]) * (1.0 - share) + f32::from(to[c]) * share) as u8
                     });
                 }
