@@ -15,7 +15,7 @@ mod store;
 mod watch;
 
 #[path = "../../tests/it/support/compose.rs"]
-#[allow(dead_code)]
+#[allow(dead_code, clippy::unwrap_used)]
 mod compose;
 #[path = "../../tests/it/support/daemon.rs"]
 #[allow(dead_code, clippy::unwrap_used)]

@@ -11,10 +11,13 @@ use super::{
     Candidate, Context, Decision, Fusion, Matcher, Scope, Scores, Search, Sketched, Sketching,
     Trained, Training, Verdict, threshold,
 };
-use crate::features::{Adm, Channel, Template};
+use crate::features::{Adm, Channel, Direction, Template};
 
 /// A forest's votes say nothing among fewer people than this.
 const FEWEST_CLASSES: usize = 5;
+
+/// Samples beyond this many are held at half their size.
+const WHOLE_SAMPLES: usize = 10_000;
 
 struct Person {
     samples: Samples,
@@ -59,8 +62,12 @@ impl<K: Copy + Ord + Hash> Index<K> {
     }
 
     /// Adds a person or replaces their templates. They can be matched at once.
-    pub fn insert(&mut self, key: K, samples: Vec<Template>) {
+    pub fn insert(&mut self, key: K, mut samples: Vec<Template>) {
         self.remove(key);
+        if self.samples >= WHOLE_SAMPLES {
+            let vectors = samples.iter_mut().flat_map(|sample| &mut sample.vectors);
+            vectors.flatten().for_each(Direction::halve);
+        }
         if !samples.is_empty() {
             let adm = Adm::mean(
                 &samples
