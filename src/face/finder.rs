@@ -126,7 +126,8 @@ impl Finder {
             .any(|lead| lead.is_sure() && self.accepts(lead))
         {
             let mut unmeasured = None;
-            for found in self.sweep(frame, &things, bystander_mm)? {
+            let unboxed = leads.iter().find(|lead| lead.is_sure()).map(Lead::middle);
+            for found in self.sweep(frame, &things, unboxed, bystander_mm)? {
                 match middle_of(frame, found) {
                     Some(middle) => leads.extend(self.lead(frame, middle, Some(found), false)?),
                     None => unmeasured = unmeasured.or(Some(found)),
@@ -253,11 +254,7 @@ impl Finder {
         head: Point3<f32>,
         second: bool,
     ) -> Result<Option<Lead>, FaceError> {
-        let least = 0.9 * BOX_MM.start * frame.intrinsics().fx / head.z;
-        if head.z > COARSE_MM
-            && let Some(region) = region_about(frame, head, 130.0)
-            && self.spotter.sweep_from(frame, region, least)?.is_empty()
-        {
+        if head.z > COARSE_MM && self.sweep_head(frame, head)?.is_empty() {
             return Ok(None);
         }
         let lead = self.lead(frame, head, None, second)?;
@@ -369,11 +366,21 @@ impl Finder {
         }
     }
 
-    /// Faces of any size on whatever is near or unmeasured; failing that, on each small sheet.
+    /// The faces of real size or more on a head.
+    fn sweep_head(&self, frame: &Frame, head: Point3<f32>) -> Result<Vec<Detection>, FaceError> {
+        let least = 0.9 * BOX_MM.start * frame.intrinsics().fx / head.z;
+        region_about(frame, head, 130.0).map_or(Ok(Vec::new()), |region| {
+            self.spotter.sweep_from(frame, region, least)
+        })
+    }
+
+    /// Faces of any size on whatever is near or unmeasured; failing that, on each small sheet. If
+    /// there is a sure face that only lacks its box, a large frame is searched there alone.
     fn sweep(
         &self,
         frame: &Frame,
         things: &[Thing],
+        unboxed: Option<Point3<f32>>,
         bystander_mm: f32,
     ) -> Result<Vec<Detection>, FaceError> {
         let (height, width) = frame.dim();
@@ -387,6 +394,9 @@ impl Finder {
                     height,
                 },
             );
+        }
+        if let Some(face) = unboxed {
+            return self.sweep_head(frame, face);
         }
         let mut found = Vec::new();
         for region in near_regions(frame, bystander_mm + 200.0)? {
