@@ -16,6 +16,7 @@ impl Peers {
     pub fn start() -> anyhow::Result<Self> {
         let python = std::env::var_os("DEPTHGATE_PEERS").context("DEPTHGATE_PEERS is not set")?;
         let mut child = Command::new(python)
+            .args(["-W", "ignore"])
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers.py"))
             .envs(["OMP", "OPENBLAS", "MKL"].map(|name| (format!("{name}_NUM_THREADS"), "1")))
             .stdin(Stdio::piped())

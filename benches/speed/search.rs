@@ -101,8 +101,14 @@ fn compare(pipeline: &Pipeline, population: &Population, probes: usize) -> anyho
             .count(),
         pairs().filter(|(a, b)| a.verdict == b.verdict).count(),
     );
-    let strangers = exact.iter().skip(1).step_by(2);
-    println!("strangers matched: {}", strangers.filter(is_match).count());
+    let strangers = || pairs().skip(1).step_by(2);
+    println!(
+        "of the strangers, {} had the same first candidate and {} were matched",
+        strangers()
+            .filter(|(a, b)| a.candidates[0].key == b.candidates[0].key)
+            .count(),
+        strangers().map(|(ours, _)| ours).filter(is_match).count()
+    );
     Ok(())
 }
 

@@ -1,5 +1,7 @@
 //! What a search asks for, and the rule that answers it.
 
+use super::threshold;
+
 /// The winner must be this far ahead of the runner-up, in standard deviations.
 pub(super) const MARGIN: f32 = 0.5;
 
@@ -108,6 +110,25 @@ pub(super) fn cohort_allowance(cohort: Vec<f32>) -> f32 {
     (1.3 * typical(cohort)).max(unchecked)
 }
 
+/// The rank among rivals at which a large gallery's tail is measured, and how large it must be.
+const TAIL_RANK: usize = 16;
+const CROWD: usize = 500;
+
+/// What to add to the threshold `needed`, given the best scores of a probe's rivals among `people`.
+///
+/// A large gallery's threshold lies far beyond what any calibration has seen, but the gallery shows
+/// its own tail. If that is wider than it should be, the threshold is stretched as much.
+pub(super) fn crowd_allowance(mut rivals: Vec<f32>, people: usize, needed: f32) -> f32 {
+    rivals.retain(|score| score.is_finite());
+    if people < CROWD || rivals.len() < TAIL_RANK {
+        return 0.0;
+    }
+    let found = *rivals
+        .select_nth_unstable_by(TAIL_RANK - 1, |a, b| b.total_cmp(a))
+        .1;
+    needed * (found / threshold(TAIL_RANK as f64 / people as f64) - 1.0).max(0.0)
+}
+
 /// How far above 0 the median of standard scores is, beyond what chance would explain.
 pub(super) fn typical(mut scores: Vec<f32>) -> f32 {
     let Some(middle) = scores.len().checked_sub(1).map(|last| last / 2) else {
@@ -149,6 +170,17 @@ mod tests {
     fn a_score_that_is_no_number_never_matches() {
         assert_eq!(verdict(f32::NAN, 0.0, 0.0, 1.0), Verdict::Unknown);
         assert_eq!(verdict(9.0, 0.0, 0.0, f32::NAN), Verdict::Unknown);
+    }
+
+    #[test]
+    fn a_crowd_raises_the_threshold_by_as_much_as_its_tail_is_too_wide() {
+        let allowance = |width: f32, people| {
+            let rivals = (1..60).map(|rank| width * threshold(f64::from(rank) / 10_000.0));
+            crowd_allowance(rivals.collect(), people, 5.0)
+        };
+        assert_eq!((allowance(1.0, 10_000), allowance(0.5, 10_000)), (0.0, 0.0));
+        assert!((allowance(1.2, 10_000) - 1.0).abs() < 1e-4);
+        assert_eq!(allowance(1.2, 60), 0.0);
     }
 
     #[test]

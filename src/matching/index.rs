@@ -5,7 +5,9 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use super::classifier::MOST_CLASSES;
-use super::decision::{COHORT, MARGIN, Standing, cohort_allowance, decide, typical};
+use super::decision::{
+    COHORT, MARGIN, Standing, cohort_allowance, crowd_allowance, decide, typical,
+};
 use super::sketch::{FEWEST_SAMPLES, Samples, Sketch};
 use super::{
     Candidate, Context, Decision, Fusion, Matcher, Scope, Scores, Search, Sketched, Sketching,
@@ -122,7 +124,7 @@ impl<K: Copy + Ord + Hash> Index<K> {
                     scored.push((key, self.score(probes, person, rate)));
                     scored.last().map(|(_, last)| last.fused)
                 });
-                self.conclude(probes, search, rate, scored, None)
+                self.conclude(probes, search, most, scored, None)
             }
             None => self.exhaustive(probes, search, scope),
         }
@@ -140,10 +142,10 @@ impl<K: Copy + Ord + Hash> Index<K> {
                 .filter(|(key, _)| scope.holds(**key))
                 .collect(),
         };
-        let rate = search.rate(people.len());
+        let (count, rate) = (people.len(), search.rate(people.len()));
         let score = |(key, person): (&K, _)| (*key, self.score(probes, person, rate));
         let scored = people.into_iter().map(score).collect();
-        self.conclude(probes, search, rate, scored, Some(scope))
+        self.conclude(probes, search, count, scored, Some(scope))
     }
 
     /// Decides whether `probes` are the person `key`.
@@ -196,12 +198,12 @@ impl<K: Copy + Ord + Hash> Index<K> {
         }
     }
 
-    /// Ranks and decides. `whole` is the scope, if everyone in it has been scored.
+    /// Ranks and decides among `count` people. `whole` is the scope, if everyone in it has been scored.
     fn conclude(
         &self,
         probes: &[&Template],
         search: Search,
-        rate: f64,
+        count: usize,
         scored: Vec<(K, Scored)>,
         whole: Option<Scope<K>>,
     ) -> Decision<K> {
@@ -212,6 +214,7 @@ impl<K: Copy + Ord + Hash> Index<K> {
                 threshold: None,
             };
         }
+        let rate = search.rate(count);
         let (people, mut scored): (Vec<K>, Vec<Scored>) = scored.into_iter().unzip();
         let ranking = self.ranking(probes, people.iter().copied(), &mut scored);
         let mut order: Vec<usize> = (0..scored.len()).collect();
@@ -245,7 +248,13 @@ impl<K: Copy + Ord + Hash> Index<K> {
             key: people[first],
             score: scored[first].fused,
             rival: others().fold(f32::NEG_INFINITY, |best, other| best.max(other.fused)),
-            allowance: cohort_allowance(cohort.iter().map(|other| other.excess).collect()),
+            allowance: cohort_allowance(cohort.iter().map(|other| other.excess).collect()).max(
+                crowd_allowance(
+                    others().map(|other| other.fused).collect(),
+                    count,
+                    threshold(rate),
+                ),
+            ),
             shape_margin: scored[first].shape_margin
                 - typical(cohort.iter().map(|other| other.shape_excess).collect()) / 2.0,
         };
