@@ -4,6 +4,7 @@ mod adm_weights;
 mod calibrate;
 mod corpus;
 mod dataset;
+mod findings;
 mod fit;
 mod folds;
 mod protocol;
@@ -12,6 +13,7 @@ mod worn;
 
 pub use calibrate::calibrate;
 pub use dataset::{Dataset, Origin, Subject};
+pub use findings::{Failure, Findings, Histogram, Performance, Study, Variation};
 pub use fit::{Material, fit_mean_face, fit_recipe};
 pub use folds::{CrossValidated, Fold, split};
 pub use protocol::{Tally, Trial, evaluate};
