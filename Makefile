@@ -33,7 +33,7 @@ help:
 
 demo: deps
 	cargo build --locked
-	cargo run --locked --quiet -- models fetch || echo "The demo goes on without the models."
+	cargo run --locked --quiet -- models fetch --daemon-only || echo "The demo goes on without the models."
 	cargo run --locked --quiet -- demo $(ARGS)
 
 test: deps

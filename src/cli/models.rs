@@ -28,6 +28,9 @@ enum ModelsCommand {
         /// A folder on a web server to ask instead of the models' publishers
         #[arg(long, value_name = "URL", env = "DEPTHGATE_MODELS_FROM", value_parser = web_address)]
         from: Option<String>,
+        /// Leave out ResNet-18 (47 MB), which only eval uses
+        #[arg(long)]
+        daemon_only: bool,
     },
 }
 
@@ -66,23 +69,26 @@ pub fn run(global: &Global, args: ModelsArgs) -> anyhow::Result<Exit> {
     let config = args.config.load()?;
     let (out, folder) = (global.output(), folder(global, &config)?);
     let files: &[ModelFile] = match config.embedding {
-        Some(_) => &[ModelFile::YUNET],
-        None => &[ModelFile::YUNET, ModelFile::DLIB],
+        Some(_) => &[ModelFile::YUNET, ModelFile::RESNET],
+        None => &[ModelFile::YUNET, ModelFile::DLIB, ModelFile::RESNET],
     };
-    let Some(ModelsCommand::Fetch { from }) = args.command else {
-        let published = files.iter().map(|file| {
-            let found = file.read(&folder).map(|contents| contents.is_some());
-            (file.path(&folder), found)
+    let Some(ModelsCommand::Fetch { from, daemon_only }) = args.command else {
+        let published = files.iter().map(|file| match file.find(&folder) {
+            Ok(Some((path, _))) => (path, Ok(true)),
+            lacking => (file.path(&folder), lacking.map(|_| false)),
         });
         let own = config.embedding.iter();
         let own = own.map(|own| (own.file.clone(), own.load().map(|_| true)));
         return list(out, published.chain(own));
     };
     let mut exit = Exit::Success;
-    for file in files {
+    for file in files
+        .iter()
+        .filter(|&&file| !daemon_only || file != ModelFile::RESNET)
+    {
         match fetch(file, &folder, from.as_deref()) {
-            Ok(state) => {
-                let path = file.path(&folder).display().to_string();
+            Ok((state, path)) => {
+                let path = path.display().to_string();
                 let object = json!({ "model": file.name, "path": path, "state": state });
                 out.result(&object, [format!("{state}: {path}")])?;
             }
@@ -92,16 +98,20 @@ pub fn run(global: &Global, args: ModelsArgs) -> anyhow::Result<Exit> {
     Ok(exit)
 }
 
-fn fetch(file: &ModelFile, folder: &Path, mirror: Option<&str>) -> anyhow::Result<&'static str> {
-    let state = match file.read(folder) {
-        Ok(Some(_)) => return Ok("installed"),
+fn fetch(
+    file: &ModelFile,
+    folder: &Path,
+    mirror: Option<&str>,
+) -> anyhow::Result<(&'static str, PathBuf)> {
+    let state = match file.find(folder) {
+        Ok(Some((path, _))) => return Ok(("installed", path)),
         Ok(None) => "fetched",
         Err(ModelError::Damaged { .. }) => "replaced",
         Err(error) => return Err(error.into()),
     };
     let bar = progress_bar("fetching", file.bytes).with_message(file.name);
     file.fetch(folder, mirror, &bar)?;
-    Ok(state)
+    Ok((state, file.path(folder)))
 }
 
 /// Prints each file, given whether it was found.

@@ -1,9 +1,11 @@
 //! Descriptors of a face: pure functions of images.
 
 mod adm;
+mod conv5;
 mod direction;
 mod embedding;
 mod entropy;
+pub mod fusion;
 mod hog;
 mod plane;
 mod projection;
@@ -14,9 +16,11 @@ pub mod surface;
 mod template;
 
 pub use adm::{ATTRIBUTES, Adm};
+pub use conv5::ResNet;
 pub use direction::Direction;
 pub use embedding::{ChannelOrder, Embedder, Preprocessing};
 pub use entropy::entropy_map;
+pub use fusion::planes;
 pub use hog::{Hog, hog};
 pub use plane::{MethodError, Plane};
 pub(crate) use projection::principal_axes;

@@ -104,13 +104,13 @@ pub fn rise(colour: &Colour, depth: &FilledDepth, config: &RiseConfig) -> Vec<f3
     RiseMaps::new(colour, depth, config).descriptor(config.hog)
 }
 
-fn middle<T>(image: &Array2<T>, (rows, columns): (usize, usize)) -> ArrayView2<'_, T> {
+pub(super) fn middle<T>(image: &Array2<T>, (rows, columns): (usize, usize)) -> ArrayView2<'_, T> {
     let (top, left) = ((image.nrows() - rows) / 2, (image.ncols() - columns) / 2);
     image.slice(s![top..top + rows, left..left + columns])
 }
 
 /// The median of the depths that are present, or 0.
-fn median_depth(depth: ArrayView2<f32>) -> f32 {
+pub(super) fn median_depth(depth: ArrayView2<f32>) -> f32 {
     let mut present: Vec<f32> = depth.iter().copied().filter(|&mm| mm > 0.0).collect();
     match present.len() {
         0 => 0.0,

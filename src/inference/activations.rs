@@ -55,6 +55,20 @@ impl Activations {
         &mut self.values[start..][..self.channels]
     }
 
+    /// The image inside `width` more pixels of zeros on every side.
+    pub fn padded(&self, width: usize) -> Self {
+        let dim = (self.rows + 2 * width, self.columns + 2 * width);
+        let (mut padded, len) = (
+            Self::zeros(dim, self.channels),
+            self.columns * self.channels,
+        );
+        for y in 0..self.rows {
+            padded.row_mut(y + width)[width * self.channels..][..len]
+                .copy_from_slice(&self.values[self.offset(y, 0)..][..len]);
+        }
+        padded
+    }
+
     /// The greatest value in each window, of an image with none negative. Windows are 2 apart.
     pub fn max_pooled(&self, window: usize) -> Self {
         self.pooled(window, at_least)

@@ -1,4 +1,4 @@
-//! Running networks: the layers of the two that ship, and any other ONNX file on `rten`.
+//! Running networks: the layers of the published ones, and any other ONNX file on `rten`.
 
 mod activations;
 mod convolution;

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 pub use describer::{Describer, Description, Inspection};
 pub use fitted::{Encoder, Fitted};
-pub use models::{FetchError, ModelError, ModelFile, Models, OwnEmbedding};
+pub use models::{FetchError, ModelError, ModelFile, Models, OwnEmbedding, open_resnet};
 pub use recipe::{Detection, Profile, Recipe, View};
 pub use site::SiteCalibration;
 pub use timing::Timing;

@@ -47,7 +47,8 @@ impl ModelFile {
     /// Downloads it into `folder`, where it appears only once it is whole and checked.
     ///
     /// A `mirror` is asked instead of the publisher: it is the address of a folder that holds the
-    /// model under its name, with or without `.bz2`. `progress` counts the model's bytes.
+    /// model under its name, with or without `.bz2`, or under its alias. `progress` counts the
+    /// model's bytes.
     pub fn fetch(
         &self,
         folder: &Path,
@@ -65,9 +66,11 @@ impl ModelFile {
             .and_then(|()| tempfile::tempfile_in(folder))
             .map_err(unwritable)?;
         let sources: Vec<String> = match mirror.map(|url| url.trim_end_matches('/')) {
-            Some(url) => ["", ".bz2"]
-                .map(|end| format!("{url}/{}{end}", self.name))
-                .into(),
+            Some(url) => [self.name, &format!("{}.bz2", self.name)]
+                .into_iter()
+                .chain(self.alias)
+                .map(|name| format!("{url}/{name}"))
+                .collect(),
             None => self.sources.iter().map(|&url| url.into()).collect(),
         };
         let (agent, mut failures) = (agent(), Vec::new());

@@ -1,4 +1,4 @@
-//! The model files of the `full` profile: finding, checking, loading and fetching them.
+//! The model files of the `full` profile and of `eval`: finding, checking, loading and fetching them.
 
 mod download;
 mod own;
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::face::YuNet;
-use crate::features::Embedder;
+use crate::features::{Embedder, ResNet};
 use crate::inference::NetworkError;
 pub use download::FetchError;
 pub use own::OwnEmbedding;
@@ -88,6 +88,14 @@ impl Models {
     pub fn has_own_embedding(&self) -> bool {
         self.own_embedding
     }
+}
+
+/// Loads the network of `conv5` and `cnn-fusion` from `folder`; `None` if it is not there.
+pub fn open_resnet(folder: &Path) -> Result<Option<ResNet>, ModelError> {
+    let load = |(path, file): (PathBuf, Vec<u8>)| {
+        ResNet::new(&file).map_err(|error| ModelError::Unusable(path, error))
+    };
+    ModelFile::RESNET.find(folder)?.map(load).transpose()
 }
 
 fn detector(folder: &Path, file: Option<Vec<u8>>) -> Result<Arc<YuNet>, ModelError> {

@@ -11,8 +11,10 @@ use super::ModelError;
 /// A published model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ModelFile {
-    /// Its file's name, as published and in a folder of models.
+    /// Its file's name in a folder of models.
     pub name: &'static str,
+    /// The name that it is published under, if that is another, which other models share.
+    pub alias: Option<&'static str>,
     /// Its length.
     pub bytes: usize,
     /// Its SHA-256, in hex.
@@ -25,6 +27,7 @@ impl ModelFile {
     /// The detector.
     pub const YUNET: Self = Self {
         name: "face_detection_yunet_2023mar.onnx",
+        alias: None,
         bytes: 232_589,
         sha256: "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
         sources: &[
@@ -35,12 +38,22 @@ impl ModelFile {
     /// The embedding.
     pub const DLIB: Self = Self {
         name: "dlib_face_recognition_resnet_model_v1.dat",
+        alias: None,
         bytes: 22_466_066,
         sha256: "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
         sources: &[
             "https://dlib.net/files/dlib_face_recognition_resnet_model_v1.dat.bz2",
             "https://github.com/davisking/dlib-models/raw/master/dlib_face_recognition_resnet_model_v1.dat.bz2",
         ],
+    };
+
+    /// The network of `conv5` and `cnn-fusion`, which only `eval` runs.
+    pub const RESNET: Self = Self {
+        name: "resnet18.a1_in1k.safetensors",
+        alias: Some("model.safetensors"),
+        bytes: 46_807_446,
+        sha256: "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+        sources: &["https://huggingface.co/timm/resnet18.a1_in1k/resolve/main/model.safetensors"],
     };
 
     /// Where it belongs in a folder of models.
@@ -50,10 +63,25 @@ impl ModelFile {
 
     /// Its checked contents, or `None` if `folder` does not have it.
     pub fn read(&self, folder: &Path) -> Result<Option<Vec<u8>>, ModelError> {
-        let path = self.path(folder);
+        Ok(self.find(folder)?.map(|(_, contents)| contents))
+    }
+
+    /// As [`Self::read`], with the path that it was found at.
+    pub fn find(&self, folder: &Path) -> Result<Option<(PathBuf, Vec<u8>)>, ModelError> {
+        match (self.read_at(self.path(folder)), self.alias) {
+            (found @ Ok(Some(_)), _) | (found, None) => found,
+            (lacking, Some(alias)) => match self.read_at(folder.join(alias)) {
+                // Other contents under a shared name are another model, not damage.
+                Ok(None) | Err(ModelError::Damaged { .. }) => lacking,
+                found => found,
+            },
+        }
+    }
+
+    fn read_at(&self, path: PathBuf) -> Result<Option<(PathBuf, Vec<u8>)>, ModelError> {
         match File::open(&path).and_then(|file| self.take_from(file)) {
             Ok(contents) => match self.check(&contents) {
-                Ok(()) => Ok(Some(contents)),
+                Ok(()) => Ok(Some((path, contents))),
                 Err(why) => Err(ModelError::Damaged { path, why }),
             },
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),

@@ -14,6 +14,7 @@ use crate::support::{mean_colour_network, models};
 
 const YUNET: &str = ModelFile::YUNET.name;
 const DLIB: &str = ModelFile::DLIB.name;
+const RESNET: &str = ModelFile::RESNET.name;
 
 /// Serves whatever `body` gives for a file's name, or 404, and returns its address.
 fn serve(body: impl Fn(&str) -> Option<Box<dyn Read>> + Send + 'static) -> String {
@@ -62,7 +63,10 @@ fn run(files: &Files, line: &str) -> Run {
 }
 
 fn fetch(files: &Files, from: &str) -> Run {
-    run(files, &format!("models fetch --json --from {from}"))
+    run(
+        files,
+        &format!("models fetch --daemon-only --json --from {from}"),
+    )
 }
 
 fn states(run: &Run) -> Vec<String> {
@@ -76,7 +80,7 @@ fn fetch_gets_what_is_missing_or_damaged_and_one_failure_does_not_stop_it() {
     let files = Files::new();
     assert_eq!(
         states(&run(&files, "models list --json").exits(0)),
-        ["missing"; 2]
+        ["missing"; 3]
     );
     let [yunet, dlib] = [YUNET, DLIB].map(|name| folder.join(name));
 
@@ -104,6 +108,34 @@ fn fetch_gets_what_is_missing_or_damaged_and_one_failure_does_not_stop_it() {
     assert_eq!(fs::read_dir(files.path("data/models")).unwrap().count(), 2);
     let models = Models::open(&files.path("data/models")).unwrap().unwrap();
     assert_eq!(models.embedder().dimensions(), 128);
+}
+
+#[test]
+fn resnet_is_fetched_though_the_others_fail_and_is_known_under_either_name() {
+    let Some(folder) = models() else { return };
+    let (published, _) = ModelFile::RESNET.find(&folder).unwrap().unwrap();
+    let mirror = serve(move |name| {
+        (name == "model.safetensors").then(|| Box::new(fs::File::open(&published).unwrap()) as _)
+    });
+    let files = Files::new();
+    let fetch_all = || run(&files, &format!("models fetch --json --from {mirror}")).exits(2);
+    let another_model = files.write("data/models/model.safetensors", "another model");
+    assert_eq!(states(&fetch_all()), ["error", "error", "fetched"]);
+    assert_eq!(fs::read(&another_model).unwrap(), b"another model");
+
+    fs::rename(files.path(&format!("data/models/{RESNET}")), another_model).unwrap();
+    let again = fetch_all();
+    assert_eq!(states(&again), ["error", "error", "installed"]);
+    assert_eq!(again.objects()[2]["path"], "data/models/model.safetensors");
+}
+
+#[test]
+fn a_damaged_resnet_is_reported_but_does_not_stop_what_does_not_need_it() {
+    let files = Files::new();
+    files.write(&format!("data/models/{RESNET}"), "cut short");
+    files.capture("face", &super::face(1));
+    run(&files, "models list").fails_with(&format!("{RESNET} is damaged"));
+    run(&files, "inspect face.png").exits(0);
 }
 
 #[test]
@@ -214,5 +246,5 @@ fn an_own_embedding_takes_the_place_of_dlibs_or_stops_start_up() {
     files.write("own.onnx", mean_colour_network(112));
     serve().fails_with(&format!("{YUNET} is missing"));
     let list = run(&files, "models --json --config c.toml").exits(0);
-    assert_eq!(states(&list), ["missing", "installed"]);
+    assert_eq!(states(&list), ["missing", "missing", "installed"]);
 }
