@@ -1,13 +1,14 @@
 //! Everything the commands print. Names and paths come from other people, so all text passes
 //! through here, where whatever a terminal would obey is made visible instead.
 
-use std::fmt::{Display, Write as _};
+use std::fmt::Display;
 use std::io::{self, Write as _};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::Exit;
+pub use crate::frame::printable;
 
 /// Whoever read standard output has stopped, as `head` does. Not worth a message.
 #[derive(Debug, thiserror::Error)]
@@ -81,20 +82,6 @@ pub fn note(line: impl Display) {
 /// Prints an error and its causes on standard error.
 pub fn report(error: &anyhow::Error) {
     note(format_args!("error: {error:#}"));
-}
-
-/// Writes control characters, and those that reorder text, as JSON would escape them. JSON
-/// therefore keeps its meaning.
-pub fn printable(text: impl Display) -> String {
-    let mut safe = String::new();
-    for c in text.to_string().chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            let _ = write!(safe, "\\u{:04x}", u32::from(c));
-        } else {
-            safe.push(c);
-        }
-    }
-    safe
 }
 
 /// Pads the cells of each column to one width.

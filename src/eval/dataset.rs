@@ -4,43 +4,114 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::EvalError;
-use crate::frame::{Colour, EncodedCapture, Frame, decode_colour, list_people, read_capture};
+use super::{EvalError, Listed, manifest};
+use crate::face::RiseInput;
+use crate::frame::table::is_digits;
+use crate::frame::{CaptureError, Colour, EncodedCapture, Frame, decode_colour, list_people};
 use crate::simulator::{Person, Stance};
 
-/// One person's captures, in name order.
+/// One person's captures.
 #[derive(Clone)]
 pub struct Subject {
-    /// Where each comes from.
+    /// What the folder or the manifest calls them.
+    pub name: String,
+    /// Where each comes from: in name order in a folder, in row order in a manifest.
     pub captures: Vec<Origin>,
 }
 
 /// Where a capture comes from.
 #[derive(Clone)]
 pub enum Origin {
-    /// A colour file.
+    /// A colour file, with its depth beside it.
     File(PathBuf),
+    /// A row of a manifest.
+    Listed(Listed),
     /// The simulated person with this seed, facing the camera.
     Simulated(u64),
 }
 
 impl Origin {
+    /// Its colour file.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) | Self::Listed(Listed { colour: path, .. }) => Some(path),
+            Self::Simulated(_) => None,
+        }
+    }
+
+    /// Its colour file's name.
+    pub fn name(&self) -> String {
+        let name = self.path().and_then(Path::file_name);
+        name.map_or_else(|| "simulated".into(), |name| name.display().to_string())
+    }
+
+    /// The sitting that a manifest gives it.
+    pub fn sitting(&self) -> Option<&str> {
+        match self {
+            Self::Listed(listed) => listed.sitting.as_deref(),
+            Self::File(_) | Self::Simulated(_) => None,
+        }
+    }
+
+    /// The variation that a manifest gives it, or what follows the number in a name like `01-up`.
+    pub fn variation(&self) -> Option<&str> {
+        match self {
+            Self::File(path) => {
+                let (number, rest) = path.file_stem()?.to_str()?.split_once(['-', '_', ' '])?;
+                let is_named = is_digits(number) && rest.contains(char::is_alphabetic);
+                is_named.then_some(rest)
+            }
+            Self::Listed(listed) => listed.variation.as_deref(),
+            Self::Simulated(_) => None,
+        }
+    }
+
     /// Its colour alone.
     pub fn photo(&self) -> Result<Colour, EvalError> {
-        match self {
-            Self::File(path) => Ok(decode_colour(&EncodedCapture::read_photo(path)?.colour)
+        match self.path() {
+            Some(path) => Ok(decode_colour(&EncodedCapture::read_photo(path)?.colour)
                 .map_err(|error| error.at(path))?),
-            Self::Simulated(_) => Ok(self.frame()?.colour().clone()),
+            None => Ok(self.frame()?.colour().clone()),
         }
     }
 
     /// Its colour and depth.
     pub fn frame(&self) -> Result<Frame, EvalError> {
+        match self {
+            Self::Simulated(seed) => Ok(simulate(*seed)),
+            _ => self.decode(EncodedCapture::decode),
+        }
+    }
+
+    /// The whole of each image as the 100x100 crop, with its holes unfilled. The two may differ in
+    /// size, and 8-bit depth is taken as nominal millimetres.
+    pub fn precropped(&self) -> Result<RiseInput, EvalError> {
+        let (colour, depth) = self.decode(EncodedCapture::decode_unregistered)?;
+        Ok(RiseInput::precropped(&colour, &depth)?)
+    }
+
+    /// Whether its depth is a measurement, and not an 8-bit picture of one.
+    pub fn has_millimetres(&self) -> Result<bool, EvalError> {
+        self.decode(EncodedCapture::has_millimetres)
+    }
+
+    fn decode<T>(
+        &self,
+        decode: fn(&EncodedCapture) -> Result<T, CaptureError>,
+    ) -> Result<T, EvalError> {
         Ok(match self {
-            Self::File(path) => read_capture(path)?,
-            Self::Simulated(seed) => Person::new(*seed).capture(Stance::default(), *seed),
+            Self::File(path) => decode(&EncodedCapture::read(path)?).map_err(|e| e.at(path))?,
+            Self::Listed(row) => {
+                let files = EncodedCapture::read_pair(&row.colour, &row.depth, row.camera)?;
+                decode(&files).map_err(|error| error.at(&row.colour))?
+            }
+            Self::Simulated(seed) => decode(&EncodedCapture::encode(&simulate(*seed)))?,
         })
     }
+}
+
+fn simulate(seed: u64) -> Frame {
+    Person::new(seed).capture(Stance::default(), seed)
 }
 
 /// People who are all different from one another.
@@ -51,9 +122,17 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// Lists `folder/PERSON/captures`.
-    pub fn open(folder: &Path) -> Result<Self, EvalError> {
-        let people = list_people(folder)?.into_iter().map(|person| Subject {
+    /// Lists `path/PERSON/captures`, or reads a CSV manifest.
+    pub fn open(path: &Path) -> Result<Self, EvalError> {
+        if !path.is_dir() {
+            let people = manifest::read(path).map_err(|why| EvalError::Manifest {
+                path: path.to_owned(),
+                why,
+            })?;
+            return Ok(Self { people });
+        }
+        let people = list_people(path)?.into_iter().map(|person| Subject {
+            name: person.name,
             captures: person.captures.into_iter().map(Origin::File).collect(),
         });
         Ok(Self {
@@ -66,6 +145,7 @@ impl Dataset {
         Self {
             people: seeds
                 .map(|seed| Subject {
+                    name: format!("simulated-{seed}"),
                     captures: vec![Origin::Simulated(seed)],
                 })
                 .collect(),
@@ -98,7 +178,7 @@ impl Dataset {
         for person in &mut self.people {
             person
                 .captures
-                .retain(|origin| !matches!(origin, Origin::File(file) if named(file)));
+                .retain(|origin| !origin.path().is_some_and(named));
         }
         self
     }

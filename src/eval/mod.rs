@@ -7,6 +7,7 @@ mod dataset;
 mod findings;
 mod fit;
 mod folds;
+mod manifest;
 mod protocol;
 mod stages;
 mod worn;
@@ -16,6 +17,7 @@ pub use dataset::{Dataset, Origin, Subject};
 pub use findings::{Failure, Findings, Histogram, Performance, Study, Variation};
 pub use fit::{Material, fit_mean_face, fit_recipe};
 pub use folds::{CrossValidated, Fold, split};
+pub use manifest::Listed;
 pub use protocol::{Tally, Trial, evaluate};
 pub use stages::draw_stages;
 pub use worn::{Picture, Worn, wear_pictures};
@@ -26,6 +28,14 @@ pub enum EvalError {
     /// A capture could not be read.
     #[error(transparent)]
     Capture(#[from] crate::frame::CaptureError),
+    /// A manifest is not as documented.
+    #[error("{}: {why}", path.display())]
+    Manifest {
+        /// The file.
+        path: std::path::PathBuf,
+        /// The faults, each with its row.
+        why: String,
+    },
     /// The pipeline failed.
     #[error(transparent)]
     Pipeline(#[from] crate::pipeline::PipelineError),

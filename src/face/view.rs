@@ -3,10 +3,10 @@
 use nalgebra::{Point2, Rotation2, Vector2};
 
 use super::finder::MIDDLE;
-use super::imaging::warp_depth;
+use super::imaging::{resize_colour, warp_depth};
 use super::patch::repaired_colour;
 use super::warp::warp;
-use super::{Face, HoleFill};
+use super::{Face, FaceError, HoleFill};
 use crate::frame::{Colour, FilledDepth, RawDepth};
 
 const SIDE: usize = 100;
@@ -72,6 +72,28 @@ impl RiseInput {
             colour: warp(&face.repaired_colour(), (SIDE, SIDE), source),
             filled: fill.apply(&raw),
             raw,
+        }
+    }
+
+    /// A face that is already cut out: each whole image at 100x100, with its holes unfilled.
+    pub fn precropped(colour: &Colour, depth: &RawDepth) -> Result<Self, FaceError> {
+        let (rows, columns) = depth.0.dim();
+        let place = |at: f32, len: usize| (at + 0.5) * len as f32 / SIDE as f32 - 0.5;
+        let source = |x, y| Point2::new(place(x, columns), place(y, rows));
+        let raw = warp_depth(depth, (SIDE, SIDE), source);
+        Ok(Self {
+            colour: resize_colour(colour, (SIDE, SIDE))?,
+            filled: HoleFill::None.apply(&raw),
+            raw,
+        })
+    }
+
+    /// The same face, with its measured depth filled another way.
+    pub fn refilled(&self, fill: HoleFill) -> Self {
+        Self {
+            colour: self.colour.clone(),
+            raw: self.raw.clone(),
+            filled: fill.apply(&self.raw),
         }
     }
 

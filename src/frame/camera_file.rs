@@ -33,13 +33,17 @@ impl CameraFile {
 
     /// The camera of the captures in `folder`: all defaults if it has no `camera.json`.
     pub fn in_folder(folder: &Path) -> Result<Self, CaptureError> {
+        Ok(Self::find(folder)?.unwrap_or_default())
+    }
+
+    /// The `camera.json` in `folder`, if it has one.
+    pub fn find(folder: &Path) -> Result<Option<Self>, CaptureError> {
         [Self::NAME, "camera.JSON", "CAMERA.JSON", "Camera.json"]
             .into_iter()
             .map(|name| folder.join(name))
             .find(|path| path.symlink_metadata().is_ok())
-            .map_or(Ok(Self::default()), |path| {
-                Self::read(&path).map_err(|error| error.at(&path))
-            })
+            .map(|path| Self::read(&path).map_err(|error| error.at(&path)))
+            .transpose()
     }
 
     fn read(path: &Path) -> Result<Self, CaptureError> {

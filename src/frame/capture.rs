@@ -9,10 +9,11 @@ use std::{fmt, fs};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{EncodableLayout, ExtendedColorType, ImageEncoder};
 
-use super::decode::decode_frame;
+use super::decode::{decode_frame, decode_unregistered, holds_millimetres};
 use super::folder::{depth_beside, folder_of, is_depth_name};
+use super::picture::Picture;
 use super::text::read_at_most;
-use super::{CameraFile, CaptureError, Colour, Frame, MAX_FILE_BYTES};
+use super::{CameraFile, CaptureError, Colour, Frame, MAX_FILE_BYTES, Part, RawDepth};
 
 /// A capture's files, not yet decoded: what a client uploads.
 #[derive(Clone, PartialEq)]
@@ -31,7 +32,7 @@ impl EncodedCapture {
         let colour = read_colour(colour_path)?;
         let depth_path = depth_beside(colour_path).map_err(|no_depth| {
             // A HEIC photo rarely has a depth file, and its format is the first thing to put right.
-            super::picture::Picture::open(super::Part::Colour, &colour)
+            Picture::open(Part::Colour, &colour)
                 .err()
                 .unwrap_or(no_depth)
                 .at(colour_path)
@@ -40,6 +41,19 @@ impl EncodedCapture {
             colour,
             depth: Some(read_file(&depth_path)?),
             camera: CameraFile::in_folder(folder_of(colour_path))?,
+        })
+    }
+
+    /// Reads a colour file and a depth file of any name. Errors name the file.
+    pub fn read_pair(
+        colour: &Path,
+        depth: &Path,
+        camera: CameraFile,
+    ) -> Result<Self, CaptureError> {
+        Ok(Self {
+            colour: read_colour(colour)?,
+            depth: Some(read_file(depth)?),
+            camera,
         })
     }
 
@@ -56,6 +70,19 @@ impl EncodedCapture {
     pub fn decode(&self) -> Result<Frame, CaptureError> {
         let depth = self.depth.as_deref().ok_or(CaptureError::NoDepth)?;
         decode_frame(&self.colour, depth, &self.camera)
+    }
+
+    /// The two upright images, each at its own size. Depth may be 8-bit, and is then in nominal
+    /// millimetres, so this is for experiments and never for a decision.
+    pub fn decode_unregistered(&self) -> Result<(Colour, RawDepth), CaptureError> {
+        let depth = self.depth.as_deref().ok_or(CaptureError::NoDepth)?;
+        decode_unregistered(&self.colour, depth, &self.camera)
+    }
+
+    /// Whether the depth is a measurement, and not an 8-bit picture of one.
+    pub fn has_millimetres(&self) -> Result<bool, CaptureError> {
+        let depth = self.depth.as_deref().ok_or(CaptureError::NoDepth)?;
+        holds_millimetres(&Picture::open(Part::Depth, depth)?)
     }
 
     /// Two PNGs that decode to exactly this frame.

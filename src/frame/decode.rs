@@ -5,7 +5,10 @@ use image::{ColorType, DynamicImage, RgbImage};
 use ndarray::Array2;
 
 use super::picture::Picture;
-use super::{CameraFile, CaptureError, Colour, Frame, Intrinsics, Part, RawDepth};
+use super::{CameraFile, CaptureError, Colour, Frame, Intrinsics, Part, RawDepth, is_grey};
+
+/// Where black would be in an 8-bit picture of depth, in which brighter is nearer.
+const NOMINAL_BLACK_MM: u16 = 1000;
 
 /// The upright 8-bit RGB pixels of a colour, grey or infrared image file.
 pub fn decode_colour(bytes: &[u8]) -> Result<Colour, CaptureError> {
@@ -23,18 +26,53 @@ pub(super) fn decode_frame(
     camera.check()?;
     let colour = Picture::open(Part::Colour, colour)?;
     let depth = Picture::open(Part::Depth, depth)?;
-    match depth.pixel_type() {
-        ColorType::L16 | ColorType::La16 => {}
-        ColorType::L8 | ColorType::La8 | ColorType::Rgb8 | ColorType::Rgba8 => {
-            return Err(CaptureError::EightBitDepth);
-        }
-        other => return Err(CaptureError::DepthPixels(format!("{other:?}"))),
+    if !holds_millimetres(&depth)? {
+        return Err(CaptureError::EightBitDepth);
     }
     let (turn, multiple) = fit(&colour, &depth)?;
     let intrinsics = upright_intrinsics(camera, depth.size(), turn);
     let depth = millimetres(depth, turn, camera.depth_unit_mm.unwrap_or(1.0))?;
     let colour = shrink(&upright_rgb(colour)?, multiple);
     Ok(Frame::new(colour, depth, intrinsics)?)
+}
+
+pub(super) fn decode_unregistered(
+    colour: &[u8],
+    depth: &[u8],
+    camera: &CameraFile,
+) -> Result<(Colour, RawDepth), CaptureError> {
+    camera.check()?;
+    let colour = Picture::open(Part::Colour, colour)?;
+    let depth = Picture::open(Part::Depth, depth)?;
+    let turn = fit(&colour, &depth).map_or(depth.orientation, |(turn, _)| turn);
+    let depth = if holds_millimetres(&depth)? {
+        millimetres(depth, turn, camera.depth_unit_mm.unwrap_or(1.0))?
+    } else {
+        nominal_millimetres(depth, turn)?
+    };
+    Ok((shrink(&upright_rgb(colour)?, 1), depth))
+}
+
+pub(super) fn holds_millimetres(depth: &Picture) -> Result<bool, CaptureError> {
+    match depth.pixel_type() {
+        ColorType::L16 | ColorType::La16 => Ok(true),
+        ColorType::L8 | ColorType::La8 | ColorType::Rgb8 | ColorType::Rgba8 => Ok(false),
+        other => Err(CaptureError::DepthPixels(format!("{other:?}"))),
+    }
+}
+
+/// One millimetre to a grey level. Black is a hole.
+fn nominal_millimetres(depth: Picture, turn: Orientation) -> Result<RawDepth, CaptureError> {
+    let mut image = depth.pixels()?;
+    image.apply_orientation(turn);
+    let shades = shrink(&image.into_rgb8(), 1);
+    if !is_grey(&shades) {
+        return Err(CaptureError::ColouredDepth);
+    }
+    Ok(RawDepth(shades.mapv(|[_, level, _]| match level {
+        0 => 0,
+        level => NOMINAL_BLACK_MM - u16::from(level),
+    })))
 }
 
 /// The turn that makes the depth upright, and how many times larger the colour then is.

@@ -92,6 +92,9 @@ pub enum CaptureError {
         "the depth image is 8-bit, a picture of depth with no distances in it; export it as 16-bit millimetres"
     )]
     EightBitDepth,
+    /// An 8-bit picture of depth whose order of colours is unknown.
+    #[error("the depth image is in colour; it must be 16-bit millimetres or 8-bit grey")]
+    ColouredDepth,
     /// Depth with colour channels or floating-point values.
     #[error("the depth image holds {0} pixels; it must be one channel of 16-bit whole millimetres")]
     DepthPixels(String),

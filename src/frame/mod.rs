@@ -12,6 +12,7 @@ mod folder;
 mod intrinsics;
 mod picture;
 mod rgbd;
+pub(crate) mod table;
 mod text;
 
 pub use camera_file::CameraFile;
@@ -22,4 +23,4 @@ pub use folder::{PersonFolder, depth_beside, is_depth_name, list_captures, list_
 pub use intrinsics::Intrinsics;
 pub use picture::{MAX_COLOUR_PIXELS, MAX_DEPTH_PIXELS, MAX_FILE_BYTES};
 pub use rgbd::{Colour, FilledDepth, Frame, FrameError, RawDepth, Region, is_grey, luma};
-pub use text::{decode_text, read_at_most, read_pem, read_text};
+pub use text::{decode_text, printable, read_at_most, read_pem, read_text};

@@ -1,5 +1,6 @@
 //! Reading small files whole, and text as editors really save it.
 
+use std::fmt::{Display, Write as _};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -57,4 +58,18 @@ pub fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
         io::ErrorKind::FileTooLarge,
         format!("the file is too large: the limit is {} MiB", limit >> 20),
     ))
+}
+
+/// Writes control characters, and those that reorder text, as JSON would escape them. JSON
+/// therefore keeps its meaning.
+pub fn printable(text: impl Display) -> String {
+    let mut safe = String::new();
+    for c in text.to_string().chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            let _ = write!(safe, "\\u{:04x}", u32::from(c));
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
 }

@@ -3,7 +3,6 @@
 mod cells;
 mod columns;
 mod import;
-mod rows;
 #[cfg(test)]
 mod tests;
 
@@ -12,19 +11,18 @@ use std::collections::HashMap;
 use jiff::tz::TimeZone;
 
 use super::{EngineError, Expiry};
-use crate::frame::decode_text;
+use crate::frame::table::{self, Row};
 use crate::store::{Alias, CardNumber, DisplayName};
 use columns::{Columns, Field};
 pub use import::Imported;
-use rows::{Row, Rows};
 
 /// The largest list, in bytes.
 pub const MAX_LIST_BYTES: usize = 16 << 20;
 const MAX_PEOPLE: usize = 50_000;
 const MAX_FAULTS: usize = 200;
 
-/// The header is among this many of the first rows that are not empty.
-const HEADER_WITHIN: usize = 50;
+const NO_HEADER: &str = "the list has no header. It needs a row that names the column \"id\" and at least one of \
+    \"name\", \"card number\" and \"expiry\", with commas, semicolons or tabs between them";
 
 /// What is wrong with one row.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -63,23 +61,15 @@ impl PeopleList {
         if bytes.len() > MAX_LIST_BYTES {
             return Err(format!("the list is over {} MiB", MAX_LIST_BYTES >> 20));
         }
-        // The signatures of .xlsx and .ods, and of .xls.
-        if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
-            return Err("this is a workbook; save its sheet as CSV UTF-8".into());
-        }
-        let text = decode_text(bytes).map_err(|error| format!("cannot read the list: {error}"))?;
-        let text = rows::prepare(&text);
-        let (header, rows) = find_header(&text)?;
+        let text = table::decode(bytes).map_err(|why| format!("cannot read the list: {why}"))?;
+        let (header, rows) = table::find_header(&text, columns::is_header).ok_or(NO_HEADER)?;
         let columns = Columns::of(&header)?;
 
         let mut list = Self {
             ignored_columns: columns.ignored(&header),
             ..Self::default()
         };
-        let titles = header.cells.iter().map(str::trim);
-        // A list that was printed in pages, or joined from several, has its header again.
-        let rows = rows.filter(|row| !row.cells.iter().map(str::trim).eq(titles.clone()));
-        for (count, row) in rows.enumerate() {
+        for (count, row) in rows.filter(|row| !row.repeats(&header)).enumerate() {
             if count == MAX_PEOPLE {
                 return Err(format!("the list has over {MAX_PEOPLE} people; split it"));
             }
@@ -125,13 +115,13 @@ impl PeopleList {
             let row = entry.row;
             let first = *ids.entry(&entry.alias).or_insert(row);
             if first != row {
-                let id = cells::quote(entry.alias.as_str());
+                let id = table::quote(entry.alias.as_str());
                 let message = format!("the id {id} is also in row {first}");
                 self.faults.push(Fault { row, message });
             } else if let Some(Some(card)) = &entry.card {
                 let first = *cards.entry(card.key()).or_insert(row);
                 if first != row {
-                    let card = cells::quote(card.as_str());
+                    let card = table::quote(card.as_str());
                     let message = format!(
                         "the card number {card} is also in row {first} (leading zeros do not count)"
                     );
@@ -142,38 +132,15 @@ impl PeopleList {
     }
 }
 
-/// The header, and the rows below it. The separator is whichever gives a header soonest.
-fn find_header(text: &str) -> Result<(Row, Rows<'_>), String> {
-    let (separators, text) = rows::separators(text);
-    let headed = separators.into_iter().filter_map(|separator| {
-        let mut rows = Rows::new(text, separator);
-        let header = rows.by_ref().take(HEADER_WITHIN).find(columns::is_header)?;
-        Some((header, rows))
-    });
-    headed.min_by_key(|(header, _)| header.number).ok_or_else(|| {
-        "the list has no header. It needs a row that names the column \"id\" and at least one of \
-         \"name\", \"card number\" and \"expiry\", with commas, semicolons or tabs between them"
-            .to_owned()
-    })
-}
-
 /// Refuses a row whose cells are not those that the header promises.
 fn check_shape(row: &Row, header: &Row, columns: &Columns) -> Result<(), String> {
-    if row.unclosed {
-        return Err("a quotation mark opens here and is never closed".into());
-    }
+    row.check_shape(header)?;
     let filled = |cell: &&str| !cell.trim().is_empty();
-    if let Some(extra) = row.cells.iter().skip(header.cells.len()).find(filled) {
-        return Err(format!(
-            "{} is beyond the last column; put quotation marks round a cell that holds the separator",
-            cells::quote(extra)
-        ));
-    }
-    let id = cells::text(columns.cell(row, Field::Id));
+    let id = table::text(columns.cell(row, Field::Id));
     let is_prose = id.contains(' ') || !id.starts_with(char::is_alphanumeric);
     let is_note = is_prose && !id.is_empty() && row.cells.iter().filter(filled).count() == 1;
-    if is_note || ["total", "totals", "grandtotal", "sum"].contains(&&*columns::fold(id)) {
-        let id = cells::quote(id);
+    if is_note || ["total", "totals", "grandtotal", "sum"].contains(&&*table::fold(id)) {
+        let id = table::quote(id);
         return Err(format!("{id} looks like a note or a total; delete the row"));
     }
     Ok(())

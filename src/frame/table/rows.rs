@@ -2,6 +2,8 @@
 
 use csv::{ReaderBuilder, StringRecord, StringRecordsIntoIter};
 
+use super::quote;
+
 /// Stands on a line after the last; decoded text never holds it. The csv crate lets an unclosed
 /// quotation mark swallow the rest of a file in silence, and then this is inside a cell.
 const END: &str = "\0";
@@ -25,15 +27,44 @@ pub(super) fn separators(text: &str) -> (Vec<u8>, &str) {
     }
 }
 
-pub(super) struct Row {
-    pub(super) number: u32,
-    pub(super) cells: StringRecord,
+pub struct Row {
+    pub number: u32,
+    pub cells: StringRecord,
     /// Whether its last cell ran on to the end of the file.
-    pub(super) unclosed: bool,
+    pub unclosed: bool,
+}
+
+impl Row {
+    /// Whether it is the header again, as in a table printed in pages or joined from several.
+    pub fn repeats(&self, header: &Row) -> bool {
+        let titles = header.cells.iter().map(str::trim);
+        self.cells.iter().map(str::trim).eq(titles)
+    }
+
+    /// Refuses a row whose cells are not those that the header promises.
+    pub fn check_shape(&self, header: &Row) -> Result<(), String> {
+        if self.unclosed {
+            return Err("a quotation mark opens here and is never closed".into());
+        }
+        let mut beyond = self.cells.iter().skip(header.cells.len());
+        match beyond.find(|cell| !cell.trim().is_empty()) {
+            Some(extra) => Err(format!(
+                "{} is beyond the last column; put quotation marks round a cell that holds the separator",
+                quote(extra)
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Empty if there is no such column, or the row stops short of it.
+    pub fn cell(&self, place: Option<usize>) -> &str {
+        let cell = place.and_then(|place| self.cells.get(place));
+        cell.unwrap_or_default()
+    }
 }
 
 /// The rows that are not empty.
-pub(super) struct Rows<'a> {
+pub struct Rows<'a> {
     text: &'a [u8],
     records: StringRecordsIntoIter<&'a [u8]>,
     number: u32,
