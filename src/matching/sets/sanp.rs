@@ -38,6 +38,7 @@ impl Sanp {
     }
 
     /// The root of the minimised sum, without its penalties.
+    #[allow(clippy::toplevel_ref_arg, reason = "within nalgebra's stack macro")]
     pub fn distance(&self, other: &Self) -> f64 {
         let (a, b) = (self, other);
         let axes = joined([&a.hull.axes, &-&b.hull.axes]);
