@@ -16,7 +16,8 @@ const YUNET: &str = ModelFile::YUNET.name;
 const DLIB: &str = ModelFile::DLIB.name;
 const RESNET: &str = ModelFile::RESNET.name;
 
-/// Serves whatever `body` gives for a file's name, or 404, and returns its address.
+/// Serves whatever `body` gives for a file's name, or 404, and returns its address. A name under
+/// `moved/` is redirected, as a hub does with its large files.
 fn serve(body: impl Fn(&str) -> Option<Box<dyn Read>> + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}/", listener.local_addr().unwrap());
@@ -29,6 +30,12 @@ fn serve(body: impl Fn(&str) -> Option<Box<dyn Read>> + Send + 'static) -> Strin
                 .nth(1)
                 .unwrap()
                 .trim_start_matches('/');
+            if let Some(name) = name.strip_prefix("moved/") {
+                let headers =
+                    format!("Location: /{name}\r\nContent-Length: 0\r\nConnection: close");
+                write!(stream, "HTTP/1.1 302 Found\r\n{headers}\r\n\r\n").unwrap();
+                continue;
+            }
             // The client may hang up first.
             let _ = match body(name) {
                 Some(mut body) => (stream
@@ -118,7 +125,7 @@ fn resnet_is_fetched_though_the_others_fail_and_is_known_under_either_name() {
         (name == "model.safetensors").then(|| Box::new(fs::File::open(&published).unwrap()) as _)
     });
     let files = Files::new();
-    let fetch_all = || run(&files, &format!("models fetch --json --from {mirror}")).exits(2);
+    let fetch_all = || run(&files, &format!("models fetch --json --from {mirror}moved")).exits(2);
     let another_model = files.write("data/models/model.safetensors", "another model");
     assert_eq!(states(&fetch_all()), ["error", "error", "fetched"]);
     assert_eq!(fs::read(&another_model).unwrap(), b"another model");
