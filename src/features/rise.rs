@@ -84,15 +84,7 @@ impl RiseMaps {
 
     /// The maps' HOGs, end to end, each with its grid of cells centred.
     pub fn descriptor(&self, layout: Hog) -> Vec<f32> {
-        let whole = |len: usize| len - len % layout.cell;
-        self.all()
-            .map(|map| {
-                hog(
-                    middle(map, (whole(map.nrows()), whole(map.ncols()))),
-                    layout,
-                )
-            })
-            .concat()
+        self.all().map(|map| centred_hog(map, layout)).concat()
     }
 }
 
@@ -102,6 +94,15 @@ impl RiseMaps {
 /// As [`RiseMaps::new`] and [`hog`] do.
 pub fn rise(colour: &Colour, depth: &FilledDepth, config: &RiseConfig) -> Vec<f32> {
     RiseMaps::new(colour, depth, config).descriptor(config.hog)
+}
+
+/// The HOG of a map, with its grid of cells centred.
+pub(super) fn centred_hog(map: &Array2<f32>, layout: Hog) -> Vec<f32> {
+    let whole = |len: usize| len - len % layout.cell;
+    hog(
+        middle(map, (whole(map.nrows()), whole(map.ncols()))),
+        layout,
+    )
 }
 
 pub(super) fn middle<T>(image: &Array2<T>, (rows, columns): (usize, usize)) -> ArrayView2<'_, T> {

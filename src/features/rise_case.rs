@@ -1,0 +1,68 @@
+//! The paper's six ablations of RISE.
+
+use super::rise::{centred_hog, middle};
+use super::{RiseConfig, RiseMaps};
+use crate::frame::{Colour, FilledDepth, luma};
+
+/// RISE with some of depth, entropy and saliency left out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum RiseCase {
+    /// Without entropy.
+    A,
+    /// Without depth.
+    B,
+    /// Without saliency.
+    C,
+    /// Without depth or entropy.
+    D,
+    /// Without entropy or saliency.
+    E,
+    /// Without depth or saliency.
+    F,
+}
+
+impl RiseCase {
+    /// In the paper's order.
+    pub const ALL: [Self; 6] = [Self::A, Self::B, Self::C, Self::D, Self::E, Self::F];
+
+    /// Its name in a recipe.
+    pub fn name(self) -> &'static str {
+        ["case-a", "case-b", "case-c", "case-d", "case-e", "case-f"][self as usize]
+    }
+
+    /// Whether it describes depth.
+    pub fn uses_depth(self) -> bool {
+        matches!(self, Self::A | Self::C | Self::E)
+    }
+
+    fn uses_entropy(self) -> bool {
+        matches!(self, Self::B | Self::C | Self::F)
+    }
+
+    fn uses_saliency(self) -> bool {
+        matches!(self, Self::A | Self::B | Self::D)
+    }
+}
+
+/// The parts of [`rise`](super::rise()) that `case` keeps, in the same order.
+///
+/// # Panics
+/// As [`RiseMaps::new`] does.
+pub fn rise_case(
+    colour: &Colour,
+    depth: &FilledDepth,
+    config: &RiseConfig,
+    case: RiseCase,
+) -> Vec<f32> {
+    let maps = RiseMaps::new(colour, depth, config);
+    let (mut greys, mut depths) = (maps.grey_entropy, maps.depth_entropy);
+    if !case.uses_entropy() {
+        greys = greys.map(|map| middle(colour, map.dim()).mapv(|pixel| f32::from(luma(pixel))));
+        depths = depths.map(|map| middle(&depth.0, map.dim()).to_owned());
+    }
+    (greys.into_iter())
+        .chain(depths.into_iter().filter(|_| case.uses_depth()))
+        .chain(case.uses_saliency().then_some(maps.saliency))
+        .flat_map(|map| centred_hog(&map, config.hog))
+        .collect()
+}
