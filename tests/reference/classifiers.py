@@ -5,6 +5,9 @@ Regenerate the committed file, with scikit-learn installed:
     python3 tests/reference/classifiers.py > tests/reference/classifiers.json
 """
 
+# SciPy and scikit-learn ship no types, and only regenerating the file needs them.
+# mypy: disable-error-code="import-untyped, import-not-found"
+
 import json
 
 import numpy as np
