@@ -116,7 +116,7 @@ async fn a_day(set: &str, fold: usize, absent: usize) -> Vec<Visited> {
                 admitted.extend(
                     ruled
                         .iter()
-                        .any(is_grant)
+                        .any(|words| is_grant(words))
                         .then_some((name, frame, &frames[0])),
                 );
                 visits.push(("enrolled", name.clone(), ruled));
@@ -159,7 +159,7 @@ async fn a_day(set: &str, fold: usize, absent: usize) -> Vec<Visited> {
     visits
 }
 
-fn is_grant(words: &String) -> bool {
+fn is_grant(words: &str) -> bool {
     words.starts_with("granted")
 }
 
