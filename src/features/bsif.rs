@@ -103,3 +103,54 @@ fn nearest_orthogonal(matrix: DMatrix<f64>) -> DMatrix<f64> {
     let (u, v_t) = svd.u.zip(svd.v_t).expect("both were asked for");
     u * v_t
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::features::codes::{correlate, tests::reference};
+
+    #[test]
+    fn mixed_sources_are_recovered() {
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        // Two with heavy tails and two with none, mixed into six signals with an offset.
+        let sources = DMatrix::from_fn(4, 3000, |source, _| {
+            rng.random_range(-1.0..1.0f64).powi([1, 5][source % 2])
+        });
+        let mixing = DMatrix::from_fn(6, 4, |_, _| rng.random_range(-9.0..9.0));
+        let recovered = unmixing((&mixing * sources).add_scalar(50.0), 4, &mut rng) * mixing;
+        let mut found: Vec<_> = (recovered.row_iter())
+            .map(|row| {
+                assert!(row.amax() > 0.99 * row.norm(), "{recovered}");
+                row.transpose().iamax()
+            })
+            .collect();
+        found.sort_unstable();
+        assert_eq!(found, [0, 1, 2, 3]);
+    }
+
+    #[test]
+    fn the_seed_fixes_filters_whose_responses_are_uncorrelated() {
+        let plane = reference("image").mapv(f32::from);
+        let [first, again, other] = [1, 1, 2].map(|seed| Bsif::learn(&[&plane], seed).unwrap());
+        assert_eq!(first.filters, again.filters);
+        assert_ne!(first.filters, other.filters);
+        let response = |filter| {
+            let values = correlate(&plane, filter);
+            (&values - values.mean().unwrap()) / values.std(0.0)
+        };
+        let responses: Vec<_> = first.filters.iter().map(response).collect();
+        for (i, a) in responses.iter().enumerate() {
+            for b in &responses[..i] {
+                assert!((a * b).mean().unwrap().abs() < 0.1);
+            }
+        }
+    }
+
+    #[test]
+    fn learning_needs_a_plane() {
+        assert!(matches!(
+            Bsif::learn(&[], 0),
+            Err(MethodError::NothingToLearnFrom)
+        ));
+    }
+}

@@ -75,3 +75,33 @@ pub(super) fn root_shares(mut amounts: Vec<f32>) -> Vec<f32> {
     }
     amounts
 }
+
+#[cfg(test)]
+pub(super) mod tests {
+    use std::collections::HashMap;
+
+    use ndarray::array;
+
+    use super::*;
+
+    /// One of the images that `tests/reference/local_codes.py` made.
+    pub fn reference(name: &str) -> Array2<u8> {
+        let images: HashMap<String, Vec<String>> =
+            serde_json::from_str(include_str!("../../tests/reference/local_codes.json")).unwrap();
+        let (rows, bytes) = (
+            images[name].len(),
+            hex::decode(images[name].concat()).unwrap(),
+        );
+        Array2::from_shape_vec((rows, bytes.len() / rows), bytes).unwrap()
+    }
+
+    #[test]
+    fn each_block_counts_its_own_codes() {
+        let codes = array![[0, 0, 0, 1], [1, 1, 1, 0]];
+        let counts = [2, 0, 1, 1, 0, 2, 1, 1];
+        assert_eq!(
+            block_histograms(&codes, 2, 2),
+            counts.map(|n| (n as f32 / 8.0).sqrt())
+        );
+    }
+}

@@ -89,3 +89,65 @@ fn spectrum(plane: &Plane) -> opencv::Result<Mat> {
     )?;
     Ok(spectrum)
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array4, s};
+
+    use super::*;
+    use crate::features::{gist, log_gabor};
+
+    fn grating(frequency: f32, direction: f32) -> Plane {
+        Plane::from_shape_fn((SIDE, SIDE), |(y, x)| {
+            let along = x as f32 * direction.cos() + y as f32 * direction.sin();
+            128.0 + 100.0 * (TAU * frequency * along).cos()
+        })
+    }
+
+    /// By scale, orientation, block row and block column.
+    fn shares(descriptor: Vec<f32>, orientations: usize, grid: usize) -> Array4<f32> {
+        let roots = Array4::from_shape_vec((4, orientations, grid, grid), descriptor).unwrap();
+        &roots * &roots
+    }
+
+    /// Checks the gains, in a middle block, of the filters one finer and one turn on from `tuned`.
+    fn assert_tuned(shares: &Array4<f32>, tuned: (usize, usize), finer: f32, turned: f32) {
+        let middle = shares.dim().2 / 2;
+        let gains = shares.slice(s![.., .., middle, middle]);
+        let gains = &gains / gains[tuned];
+        assert!(gains.iter().all(|&gain| gain <= 1.0), "{gains}");
+        assert!(
+            (gains[(tuned.0 - 1, tuned.1)] - finer).abs() < 0.02,
+            "{gains}"
+        );
+        assert!(
+            (gains[(tuned.0, tuned.1 + 1)] - turned).abs() < 0.02,
+            "{gains}"
+        );
+    }
+
+    #[test]
+    fn gist_passes_a_grating_as_its_transfer_functions_say() {
+        let descriptor = gist(&grating(0.3 / 1.85, 3.0 * PI / 8.0)).unwrap();
+        // exp(-3.5 (1 / 1.85 - 1)^2) and exp(-2 pi (pi / 8)^2).
+        assert_tuned(&shares(descriptor, 8, 4), (1, 3), 0.478, 0.379);
+    }
+
+    #[test]
+    fn log_gabor_passes_a_grating_as_its_transfer_functions_say() {
+        let descriptor = log_gabor(&grating(1.0 / 6.0, 4.0 * PI / 6.0)).unwrap();
+        // exp(-(ln 0.5 / ln 0.65)^2 / 2) and exp(-1.5^2 / 2).
+        assert_tuned(&shares(descriptor, 6, 8), (1, 4), 0.274, 0.325);
+    }
+
+    #[test]
+    fn texture_is_reported_where_it_is() {
+        let mut plane = Plane::from_elem((SIDE, SIDE), 128.0);
+        let block = s![16..32, 32..48];
+        plane
+            .slice_mut(block)
+            .assign(&grating(0.3, 0.0).slice(block));
+        let shares = shares(gist(&plane).unwrap(), 8, 4);
+        assert!(shares[(0, 0, 1, 2)] > 0.7 * shares.slice(s![0, 0, .., ..]).sum());
+    }
+}

@@ -35,3 +35,15 @@ fn codes(plane: &Plane) -> Array2<u8> {
     let excess = |step| correlate(&(squares(step) - squares(step + 4)), &patch);
     pack((0..4).map(excess), TOLERANCE)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::features::codes::tests::reference;
+
+    #[test]
+    fn the_codes_are_those_of_comparing_patches_in_numpy() {
+        let plane = reference("image").mapv(f32::from);
+        assert_eq!(codes(&plane), reference("fplbp"));
+    }
+}

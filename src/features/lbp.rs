@@ -48,3 +48,21 @@ fn difference(neighbour: usize) -> Array2<f32> {
     filter[[RADIUS, RADIUS]] -= 1.0;
     filter
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::features::codes::tests::reference;
+
+    #[test]
+    fn the_labels_are_scikit_images() {
+        let plane = reference("image").mapv(f32::from);
+        assert_eq!(labels(&plane), reference("lbp"));
+    }
+
+    #[test]
+    fn a_neighbour_that_equals_the_centre_is_brighter() {
+        let flat = labels(&Plane::from_elem((16, 16), 254.7));
+        assert!(flat.iter().all(|&label| label == 57));
+    }
+}

@@ -53,3 +53,15 @@ fn filters() -> Vec<Array2<f32>> {
         .map(|taps| Array2::from_shape_fn((WINDOW, WINDOW), |(y, x)| taps[y * WINDOW + x] as f32))
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::features::codes::tests::reference;
+
+    #[test]
+    fn the_codes_are_those_of_numpys_fourier_transform() {
+        let plane = reference("image").mapv(f32::from);
+        assert_eq!(sign_codes(&plane, &FILTERS, ROUNDING), reference("lpq"));
+    }
+}

@@ -81,3 +81,44 @@ fn edges(plane: &Plane) -> opencv::Result<Vec<(usize, [f32; 2])>> {
     let pixels = gradients.into_iter().enumerate();
     Ok(pixels.filter(|&(pixel, _)| on_edge[pixel] > 0).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edge_votes_by_its_strength_in_its_cells_at_every_level() {
+        // Steps of 40 and 120 down the second and seventh columns of the finest cells.
+        let plane = Plane::from_shape_fn((48, 64), |(_, x)| match x {
+            ..12 => 10.0,
+            12..52 => 50.0,
+            _ => 170.0,
+        });
+        let mut expected = Vec::new();
+        for grid in GRIDS {
+            let mut level = vec![0.0; grid * grid * BINS];
+            for row in 0..grid {
+                for (x, share) in [(12, 0.25), (52, 0.75)] {
+                    level[(row * grid + x * grid / 64) * BINS] += share / (4 * grid) as f32;
+                }
+            }
+            expected.extend(level);
+        }
+        let found = phog(&plane).unwrap();
+        assert_eq!(found.len(), expected.len());
+        for (root, share) in found.iter().zip(expected) {
+            assert!((root * root - share).abs() < 1e-3, "{root} {share}");
+        }
+    }
+
+    #[test]
+    fn a_slanted_edge_falls_in_its_bin_whichever_side_is_brighter() {
+        for bin in 0..2 * BINS {
+            let (sin, cos) = (PI * bin as f32 / BINS as f32).sin_cos();
+            let plane = Plane::from_shape_fn((48, 48), |(y, x)| {
+                128.0 + 100.0 * ((x as f32 - 24.0) * cos + (y as f32 - 24.0) * sin).tanh()
+            });
+            assert!(phog(&plane).unwrap()[bin % BINS].powi(2) > 0.2, "{bin}");
+        }
+    }
+}

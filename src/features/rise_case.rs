@@ -66,3 +66,47 @@ pub fn rise_case(
         .flat_map(|map| centred_hog(&map, config.hog))
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, s};
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::features::{hog, rise};
+
+    #[test]
+    fn each_case_has_the_parts_that_the_paper_lists() {
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        let colour = Colour::from_shape_fn((100, 100), |_| rng.random());
+        let depth = FilledDepth(Array2::from_shape_fn((100, 100), |_| {
+            rng.random_range(800.0..860.0)
+        }));
+        let config = RiseConfig::default();
+        let whole = rise(&colour, &depth, &config);
+        let (f12, f34, f5) = (&whole[..1224], &whole[1224..2448], &whole[2448..]);
+        let direct = |image: &Array2<f32>| {
+            let patches = [s![26..74, 26..74], s![13..85, 13..85]];
+            patches
+                .map(|patch| hog(image.slice(patch), config.hog))
+                .concat()
+        };
+        let p12 = &direct(&colour.mapv(|pixel| f32::from(luma(pixel))))[..];
+        let p34 = &direct(&depth.0)[..];
+        let expected: [&[&[f32]]; 6] = [
+            &[p12, p34, f5],
+            &[f12, f5],
+            &[f12, f34],
+            &[p12, f5],
+            &[p12, p34],
+            &[f12],
+        ];
+        for (case, parts) in RiseCase::ALL.into_iter().zip(expected) {
+            assert!(
+                rise_case(&colour, &depth, &config, case) == parts.concat(),
+                "{case:?}"
+            );
+        }
+    }
+}

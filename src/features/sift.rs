@@ -33,3 +33,34 @@ pub fn sift(plane: &Plane) -> Result<Vec<f32>, MethodError> {
     let values = descriptors.data_typed::<f32>()?;
     Ok(values.iter().map(|v| v / (LENGTH * GRID as f32)).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ramp_fills_one_orientation_of_every_cell() {
+        // OpenCV counts eighths of a turn anticlockwise from the right.
+        for (right, down, bin) in [(2.0, 0.0, 0), (0.0, -2.0, 2), (-1.0, 1.0, 5)] {
+            let plane = Plane::from_shape_fn((88, 72), |(y, x)| {
+                128.0 + right * (x as f32 - 36.0) + down * (y as f32 - 44.0)
+            });
+            let descriptor = sift(&plane).unwrap();
+            for cell in descriptor.chunks(8) {
+                // The blur bends the ramp a little at the border.
+                assert!(cell[bin] > 0.75 * cell.iter().sum::<f32>(), "{cell:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_spot_is_seen_only_by_the_keypoints_near_it() {
+        let mut plane = Plane::zeros((96, 96));
+        plane[[16, 80]] = 255.0;
+        let descriptor = sift(&plane).unwrap();
+        let seen: Vec<_> = (0..GRID * GRID)
+            .filter(|keypoint| descriptor[keypoint * 128..][..128].iter().any(|&v| v > 0.0))
+            .collect();
+        assert_eq!(seen, [3, 4, 8, 9]);
+    }
+}
