@@ -9,6 +9,7 @@ mod fit;
 mod folds;
 mod manifest;
 mod protocol;
+mod report;
 mod stages;
 mod worn;
 
@@ -19,6 +20,7 @@ pub use fit::{Material, fit_mean_face, fit_recipe};
 pub use folds::{CrossValidated, Fold, split};
 pub use manifest::Listed;
 pub use protocol::{Tally, Trial, evaluate};
+pub use report::write_report;
 pub use stages::draw_stages;
 pub use worn::{Picture, Worn, wear_pictures};
 
@@ -35,6 +37,14 @@ pub enum EvalError {
         path: std::path::PathBuf,
         /// The faults, each with its row.
         why: String,
+    },
+    /// The report could not be saved.
+    #[error("cannot write the report in {}: {cause}", folder.display())]
+    Report {
+        /// Where it was to go.
+        folder: std::path::PathBuf,
+        /// What the file system said.
+        cause: std::io::Error,
     },
     /// The pipeline failed.
     #[error(transparent)]
