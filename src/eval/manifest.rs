@@ -150,14 +150,14 @@ impl<'a> Reader<'a> {
         Ok((person, listed))
     }
 
-    /// Two spellings that differ only in case or in leading zeros could be one label or two.
+    /// Two spellings that differ only in case, leading zeros or a full stop could be one label or two.
     fn label(&mut self, row: &Row, field: Field) -> Result<Option<String>, String> {
         let (cell, what) = (
             row.cell(self.places[field as usize]),
             format!("the {}", field.name()),
         );
         let words: Vec<_> = table::text(cell).split_whitespace().collect();
-        let label: String = words.join(" ").nfc().collect();
+        let label: String = words.join(" ").nfkc().collect();
         // "Na" and "Nan" are people's names.
         let is_name = field == Field::Person && label.chars().all(char::is_alphabetic);
         if label.is_empty() || (table::is_placeholder(&label) && !is_name) {
@@ -167,7 +167,13 @@ impl<'a> Reader<'a> {
         if field != Field::Variation {
             table::check_no_quantity(&what, cell)?;
         }
-        let key = (field, label.trim_start_matches('0').to_lowercase());
+        let key = (
+            field,
+            label
+                .trim_start_matches('0')
+                .trim_end_matches('.')
+                .to_lowercase(),
+        );
         let (first, first_row) = self
             .labels
             .entry(key)

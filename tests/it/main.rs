@@ -18,6 +18,7 @@ mod networks;
 mod pipeline;
 mod resnet;
 mod service;
+mod sets;
 mod shortlist;
 mod simulator;
 mod support;

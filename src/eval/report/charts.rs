@@ -74,7 +74,8 @@ pub(super) fn det(results: &[&Performance]) -> io::Result<Markup> {
 /// Both kinds of score, each scaled to the same area. Empty if the scores have no spread.
 pub(super) fn scores(histogram: &Histogram) -> io::Result<Markup> {
     let (low, high) = histogram.range;
-    if !(high - low).is_normal() || high < low {
+    // An axis cannot be marked in steps that are lost in rounding.
+    if !(high - low).is_finite() || high - low <= 1e-9 * high.abs().max(1.0) {
         return Ok(Markup::default());
     }
     let outline = |counts: &[usize]| {

@@ -4,6 +4,8 @@ mod charts;
 mod page;
 mod sheets;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use std::fs;
 use std::io::{self, Write};
