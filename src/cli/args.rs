@@ -96,7 +96,7 @@ pub enum Command {
     },
     /// Show, follow, export or verify the audit trail
     Events(EventsArgs),
-    /// Measure a profile on a folder of people; needs no daemon
+    /// Measure a profile, or compare methods, on a set of people; needs no daemon
     Eval(EvalArgs),
     /// Fit this site's own thresholds to a folder of people; needs no daemon
     Calibrate(CalibrateArgs),

@@ -58,7 +58,8 @@ pub fn load(global: &Global, config: &Config) -> anyhow::Result<Option<Models>> 
     }
 }
 
-fn folder(global: &Global, config: &Config) -> anyhow::Result<PathBuf> {
+/// Where the models are kept.
+pub fn folder(global: &Global, config: &Config) -> anyhow::Result<PathBuf> {
     match global.models.as_ref().or(config.models.as_ref()) {
         Some(folder) => Ok(folder.clone()),
         None => Ok(config.data_dir(global)?.join("models")),

@@ -23,6 +23,11 @@ pub struct ProfileArgs {
 }
 
 impl ProfileArgs {
+    /// The profile that was typed, if any.
+    pub fn named(&self) -> Option<Profile> {
+        self.profile
+    }
+
     /// The file's settings, or the defaults, under these flags.
     pub fn load(&self) -> anyhow::Result<Config> {
         let config = self.file.load()?;

@@ -4,13 +4,19 @@ mod adm_weights;
 mod calibrate;
 mod corpus;
 mod dataset;
+mod examined;
 mod findings;
 mod fit;
 mod folds;
+mod lab;
 mod manifest;
+mod metrics;
 mod protocol;
 mod report;
+mod scoring;
+mod splits;
 mod stages;
+mod studies;
 mod worn;
 
 pub use calibrate::calibrate;
@@ -18,10 +24,14 @@ pub use dataset::{Dataset, Origin, Subject};
 pub use findings::{Failure, Findings, Histogram, Performance, Study, Variation};
 pub use fit::{Material, fit_mean_face, fit_recipe};
 pub use folds::{CrossValidated, Fold, split};
+pub use lab::Lab;
 pub use manifest::Listed;
-pub use protocol::{Tally, Trial, evaluate};
+pub use metrics::Round;
+pub use protocol::{Outcome, Tally, Trial, evaluate, evaluate_splits};
 pub use report::write_report;
+pub use splits::{Protocol, Scheme, Split};
 pub use stages::draw_stages;
+pub use studies::{Plan, Topic};
 pub use worn::{Picture, Worn, wear_pictures};
 
 /// Why an experiment could not be run.
@@ -55,6 +65,9 @@ pub enum EvalError {
     /// Every capture would be enrolled.
     #[error("nobody has more than {0} capture(s), so none is left to probe; lower --enroll")]
     NoProbes(usize),
+    /// The set cannot be split as the protocol asks.
+    #[error("{0}")]
+    Protocol(String),
     /// There are too few strangers to learn from.
     #[error("only {0} people have a usable capture, and a calibration needs {least}; `depthgate inspect` says why a capture is refused", least = calibrate::FEWEST_PEOPLE)]
     TooFewPeople(usize),

@@ -1,14 +1,20 @@
-//! Enrol each person's first captures and probe with the rest.
+//! Enrolling and probing with a profile, as the daemon would.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Dataset, EvalError, Origin};
+use super::examined::failure;
+use super::metrics::{Attempt, Round};
+use super::splits::{Place, Protocol, Split};
+use super::{Dataset, EvalError, Failure, Subject};
 use crate::face::{Refusal, RefusalKind};
+use crate::features::Template;
 use crate::matching::{Index, Scope, Search, Verdict};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Observation, Pipeline, Sample};
 
 /// What became of one probe. People are numbered by their place in the set.
 #[derive(Debug, Clone, Copy)]
@@ -29,25 +35,27 @@ pub struct Trial {
     pub as_stranger: (Verdict<usize>, Option<f32>),
 }
 
-/// An index of each person's first `count` captures, as far as they are usable.
-pub(super) fn enrol(
+/// What became of every probe of a protocol.
+#[derive(Default)]
+pub struct Outcome {
+    /// Those of the people in the gallery.
+    pub trials: Vec<Trial>,
+    /// Those of people whom the protocol left out of it.
+    pub strangers: Vec<Trial>,
+    /// Each repeat's scores, if they were asked for.
+    pub rounds: Vec<Round>,
+    /// The captures with no face.
+    pub failures: Vec<Failure>,
+}
+
+/// An index of these people, with its classifier trained.
+pub(super) fn index_of(
     pipeline: &Pipeline,
-    set: &Dataset,
-    count: usize,
-    progress: &(dyn Fn() + Sync),
-) -> Result<Index<usize>, EvalError> {
-    let people = set.map(|position, origin| {
-        if position >= count {
-            return Ok(Vec::new());
-        }
-        let seen = pipeline.observe(&origin.frame()?)?;
-        progress();
-        let sample = seen.sample.filter(|_| seen.refusal.is_none());
-        Ok(sample.map_or(Ok(Vec::new()), |sample| pipeline.sample_templates(&sample))?)
-    })?;
+    people: impl IntoIterator<Item = (usize, Vec<Template>)>,
+) -> Index<usize> {
     let mut index = Index::new(pipeline.matcher());
-    for (person, templates) in people.into_iter().enumerate() {
-        index.insert(person, templates.concat());
+    for (person, templates) in people {
+        index.insert(person, templates);
     }
     if let Some(trained) = index
         .training()
@@ -55,7 +63,65 @@ pub(super) fn enrol(
     {
         index.install(trained);
     }
-    Ok(index)
+    index
+}
+
+/// A probe's score for each of `people`, who are everyone in the index, in order.
+pub(super) fn everyones_scores(
+    index: &Index<usize>,
+    people: &[usize],
+    probe: &Template,
+    false_match_rate: f64,
+) -> Vec<f32> {
+    let search = Search {
+        top: people.len(),
+        false_match_rate,
+        tries: 1,
+    };
+    let (mut scores, mut last) = (vec![f32::NAN; people.len()], f32::INFINITY);
+    for candidate in index
+        .exhaustive(&[probe], search, Scope::Everyone)
+        .candidates
+    {
+        // The index has broken any tie, and the scores must keep its order.
+        last = candidate.score.min(last.next_down());
+        scores[people.partition_point(|&person| person < candidate.key)] = last;
+    }
+    scores
+}
+
+/// An index of these captures of each person, as far as they are usable.
+fn enrol_by(
+    pipeline: &Pipeline,
+    gallery: &[(usize, Vec<usize>)],
+    observe: &(dyn Fn(Place) -> Result<Observation, EvalError> + Sync),
+) -> Result<Index<usize>, EvalError> {
+    let of_person = |(person, places): &(usize, Vec<usize>)| {
+        let templates = |&place: &usize| {
+            let seen = observe((*person, place))?;
+            let sample = seen.sample.filter(|_| seen.refusal.is_none());
+            Ok(sample.map_or(Ok(Vec::new()), |sample| pipeline.sample_templates(&sample))?)
+        };
+        let samples: Result<Vec<_>, EvalError> = places.par_iter().map(templates).collect();
+        Ok((*person, samples?.concat()))
+    };
+    let people: Result<Vec<_>, EvalError> = gallery.par_iter().map(of_person).collect();
+    Ok(index_of(pipeline, people?))
+}
+
+/// An index of each person's first `count` captures, as far as they are usable.
+pub(super) fn enrol(
+    pipeline: &Pipeline,
+    set: &Dataset,
+    count: usize,
+    progress: &(dyn Fn() + Sync),
+) -> Result<Index<usize>, EvalError> {
+    let first = |person: &Subject| (0..count.min(person.captures.len())).collect();
+    let gallery: Vec<_> = set.people.iter().map(first).enumerate().collect();
+    enrol_by(pipeline, &gallery, &|(person, place)| {
+        progress();
+        Ok(pipeline.observe(&set.people[person].captures[place].frame()?)?)
+    })
 }
 
 /// Runs the protocol with each person's first `enrolled` captures enrolled, calling `progress`
@@ -67,54 +133,100 @@ pub fn evaluate(
     false_match_rate: f64,
     progress: &(dyn Fn() + Sync),
 ) -> Result<Vec<Trial>, EvalError> {
-    if set
-        .people
-        .iter()
-        .all(|person| person.captures.len() <= enrolled)
-    {
-        return Err(EvalError::NoProbes(enrolled));
+    let splits = Protocol {
+        enrolled: Some(enrolled),
+        ..Protocol::default()
     }
-    let index = enrol(pipeline, set, enrolled, progress)?;
+    .splits(set)?;
+    Ok(evaluate_splits(pipeline, set, &splits, false_match_rate, false, progress)?.trials)
+}
+
+/// Runs a protocol's repeats, calling `progress` once for each capture of each. Only `with_scores`
+/// does memory grow with probes times people.
+pub fn evaluate_splits(
+    pipeline: &Pipeline,
+    set: &Dataset,
+    splits: &[Split],
+    false_match_rate: f64,
+    with_scores: bool,
+    progress: &(dyn Fn() + Sync),
+) -> Result<Outcome, EvalError> {
+    let faceless = Mutex::new(BTreeMap::new());
+    let observe = |place: Place| {
+        let seen = pipeline.observe(&set.people[place.0].captures[place.1].frame()?)?;
+        if seen.sample.is_none() {
+            faceless
+                .lock()
+                .insert(place, seen.refusal.unwrap_or(Refusal::NoFace));
+        }
+        progress();
+        Ok::<_, EvalError>(seen)
+    };
     let search = Search {
         top: 5,
         false_match_rate,
         tries: 1,
     };
-    let probes = set
-        .people
-        .par_iter()
-        .enumerate()
-        .flat_map(|(person, subject)| {
-            subject
-                .captures
-                .par_iter()
-                .skip(enrolled)
-                .map(move |origin| (person, origin))
-        });
-    let trial = |(person, origin): (usize, &Origin)| {
-        let seen = pipeline.observe(&origin.frame()?)?;
-        let probe: Vec<_> = seen.sample.iter().map(|sample| &sample.template).collect();
-        let answer = index.identify(&probe, search, Scope::Everyone);
-        let rank = answer
-            .candidates
-            .iter()
-            .position(|candidate| candidate.key == person);
-        let stranger = index.identify(&probe, search, Scope::AllBut(person));
-        progress();
-        Ok(Trial {
-            person,
-            enrolled: index.contains(person),
-            refusal: seen.refusal,
-            turn: seen.sample.as_ref().map(|sample| sample.turn_degrees),
-            own: rank.map(|rank| (rank, answer.candidates[rank].score)),
-            verdict: answer.verdict,
-            as_stranger: (
-                stranger.verdict,
-                stranger.candidates.first().map(|best| best.score),
-            ),
-        })
-    };
-    probes.map(trial).collect()
+    let mut outcome = Outcome::default();
+    for split in splits {
+        let index = enrol_by(pipeline, &split.gallery, &observe)?;
+        let people = split.gallery.iter().map(|(person, _)| *person);
+        let columns: Vec<_> = people.filter(|&person| index.contains(person)).collect();
+        let probe = |&(person, place): &Place| {
+            let seen = observe((person, place))?;
+            let scores = |sample: &Sample| {
+                everyones_scores(&index, &columns, &sample.template, false_match_rate)
+            };
+            let attempt = Attempt {
+                person,
+                capture: Some(place),
+                stranger: split.is_stranger(person),
+                scores: seen.sample.as_ref().filter(|_| with_scores).map(scores),
+            };
+            Ok((trial(&index, person, &seen, search), attempt))
+        };
+        let probed: Result<Vec<_>, EvalError> = split.probes.par_iter().map(probe).collect();
+        let mut attempts = Vec::new();
+        for (trial, attempt) in probed? {
+            match attempt.stranger {
+                true => outcome.strangers.push(trial),
+                false => outcome.trials.push(trial),
+            }
+            attempts.push(attempt);
+        }
+        let people = split.gallery.len();
+        outcome.rounds.extend(with_scores.then_some(Round {
+            people,
+            columns,
+            attempts,
+        }));
+    }
+    let detection = Some(pipeline.describer().recipe().detection);
+    let failure = |(place, refusal)| failure(set, place, detection, refusal);
+    outcome.failures = faceless.into_inner().into_iter().map(failure).collect();
+    Ok(outcome)
+}
+
+fn trial(index: &Index<usize>, person: usize, seen: &Observation, search: Search) -> Trial {
+    let probe: Vec<_> = seen.sample.iter().map(|sample| &sample.template).collect();
+    let answer = index.identify(&probe, search, Scope::Everyone);
+    let rank = answer
+        .candidates
+        .iter()
+        .position(|candidate| candidate.key == person);
+    let stranger = index.identify(&probe, search, Scope::AllBut(person));
+    Trial {
+        person,
+        enrolled: index.contains(person),
+        refusal: seen.refusal,
+        turn: seen.sample.as_ref().map(|sample| sample.turn_degrees),
+        own: rank.map(|rank| (rank, answer.candidates[rank].score)),
+        verdict: answer.verdict,
+        as_stranger: (
+            stranger.verdict,
+            stranger.candidates.first().map(|best| best.score),
+        ),
+    }
 }
 
 /// Counts of probes. A missed face, or a person who could not be enrolled, counts as a miss.

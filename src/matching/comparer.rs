@@ -27,11 +27,16 @@ pub struct Comparer {
 }
 
 impl Comparer {
+    /// How alike two faces' attributes are. Higher is closer.
+    pub fn adm_similarity(&self, probe: &Adm, person: &Adm) -> f32 {
+        // The cube root makes a sum of squares nearly normal (Wilson and Hilferty).
+        -probe.distance(person, &self.adm_weights).cbrt()
+    }
+
     /// Compares a probe with one sample of a person whose mean attributes are `adm`.
     pub fn compare(&self, probe: &Template, sample: &Template, adm: Option<&Adm>) -> Pair {
         let similarity = |channel| match channel {
-            // The cube root makes a sum of squares nearly normal (Wilson and Hilferty).
-            Channel::Adm => Some(-probe.adm?.distance(adm?, &self.adm_weights).cbrt()),
+            Channel::Adm => Some(self.adm_similarity(&probe.adm?, adm?)),
             _ => Some(probe.vector(channel)?.cosine(sample.vector(channel)?)),
         };
         Pair {

@@ -2,6 +2,9 @@
 
 mod describer;
 mod fitted;
+mod method;
+mod method_run;
+mod method_text;
 mod models;
 mod recipe;
 mod site;
@@ -13,6 +16,9 @@ use sha2::{Digest, Sha256};
 
 pub use describer::{Describer, Description, Inspection};
 pub use fitted::{Encoder, Fitted};
+pub use method::{AnyRecipe, Feature, Image, Look, Method, Strand, Texture};
+pub use method_run::{Extractor, Pictured};
+pub use method_text::RecipeError;
 pub use models::{FetchError, ModelError, ModelFile, Models, OwnEmbedding, open_resnet};
 pub use recipe::{Detection, Profile, Recipe, View};
 pub use site::SiteCalibration;
@@ -43,6 +49,12 @@ pub enum PipelineError {
     /// The recipe's networks are not installed.
     #[error("the full profile's models are not installed; `depthgate models fetch` gets them")]
     NeedsModels,
+    /// The recipe's ResNet-18 is not installed.
+    #[error("ResNet-18 is not installed; `depthgate models fetch` gets it")]
+    NeedsResNet,
+    /// One of the papers' other methods failed.
+    #[error(transparent)]
+    Method(#[from] crate::features::MethodError),
     /// The embedding network failed.
     #[error("the embedding failed: {0}")]
     Embedding(#[from] NetworkError),
@@ -188,12 +200,17 @@ impl Pipeline {
         frame: &Frame,
         zone: Option<&Zone>,
     ) -> Result<Observation, PipelineError> {
+        self.observe_inspected(self.describer.inspect_within(frame, zone)?)
+    }
+
+    /// As [`Self::observe`] for a frame that this recipe's detector has inspected already.
+    pub fn observe_inspected(&self, inspection: Inspection) -> Result<Observation, PipelineError> {
         let Inspection {
             face,
             refusal,
             liveness,
             mut timing,
-        } = self.describer.inspect_within(frame, zone)?;
+        } = inspection;
         let (sample, describe) = timed(|| {
             face.map(|face| {
                 let description = self.describer.describe(&face)?;

@@ -78,6 +78,17 @@ pub enum Detection {
     YuNet,
 }
 
+impl Detection {
+    /// The name in a recipe.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ViolaJones => "viola-jones",
+            Self::Depth => "viola-jones+depth",
+            Self::YuNet => "yunet+depth",
+        }
+    }
+}
+
 /// What RISE describes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum View {
@@ -109,11 +120,7 @@ pub struct Recipe {
 impl Recipe {
     /// Its methods in the order that they run.
     pub fn name(&self) -> String {
-        let detection = match self.detection {
-            Detection::ViolaJones => "viola-jones",
-            Detection::Depth => "viola-jones+depth",
-            Detection::YuNet => "yunet+depth",
-        };
+        let detection = self.detection.name();
         let view = match self.view {
             View::Boxed(fill) => format!("crop/{}", fill.name()),
             View::Frontal => "frontal".to_owned(),

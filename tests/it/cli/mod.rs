@@ -6,6 +6,7 @@ mod captures;
 mod demo;
 mod door;
 mod enrolment;
+mod eval;
 mod events;
 mod lifecycle;
 mod list;
