@@ -5,7 +5,7 @@ mod study;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 use clap::Args;
 use serde::Serialize;
 
@@ -120,7 +120,7 @@ pub fn run(global: &Global, args: EvalArgs) -> anyhow::Result<Exit> {
         study::run(global, &setting, &plans, &recipes, args.cropped)?
     };
     if let Some(folder) = report {
-        report_to(&folder, &args.dir, &setting, found).context("cannot write the report")?;
+        report_to(&folder, &args.dir, &setting, found)?;
     }
     Ok(Exit::Success)
 }
