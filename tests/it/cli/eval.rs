@@ -68,7 +68,7 @@ fn patterns() -> Files {
 #[test]
 fn every_study_runs_and_names_every_method() {
     let Some(models) = models() else { return };
-    let files = frames(2);
+    let files = frames(3);
     let run = eval(
         &files,
         &format!("set --study all --enroll 2 --models {}", models.display()),
