@@ -1,8 +1,10 @@
 # `demo` and `test` use cargo's dev profile, which is optimised, so that one build serves both.
 
-# Every Debian package that building, running and testing need.
-PACKAGES := build-essential pkg-config clang libclang-dev libopencv-dev opencv-data libfreenect-dev \
-	mosquitto
+# Every Debian package that building and running need.
+PACKAGES := build-essential pkg-config clang libclang-dev libopencv-dev opencv-data libfreenect-dev
+
+# The servers that the tests start.
+SERVERS := mosquitto postgresql
 
 # For the pages' tests. One that is on PATH already, from wherever, is left alone.
 WEB_TOOLS = $(if $(shell command -v node),,nodejs) $(if $(shell command -v npm),,npm) \
@@ -18,7 +20,7 @@ INSTALLED = $(shell dpkg-query --show --showformat='$${Package}:$${db:Status-Sta
 	$(PACKAGES) $(EXTRA_PACKAGES) 2>/dev/null)
 MISSING = $(filter-out $(patsubst %:installed,%,$(INSTALLED)),$(PACKAGES) $(EXTRA_PACKAGES))
 
-.PHONY: help demo test test-web web-deps build bench fit accuracy fuzz deps
+.PHONY: help demo test test-web test-deps web-deps build bench fit accuracy fuzz deps
 
 help:
 	@echo 'make demo      enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
@@ -36,13 +38,16 @@ demo: deps
 	cargo run --locked --quiet -- models fetch --daemon-only || echo "The demo goes on without the models."
 	cargo run --locked --quiet -- demo $(ARGS)
 
-test: deps
+test: test-deps
 	cargo test --locked
 	$(MAKE) test-web
 
 test-web: deps web-deps
 	cargo build --locked
 	$(if $(BROWSER_FOUND)$(CI),npm test,@echo 'skipped: the tests in a browser need Chromium')
+
+test-deps:
+	$(if $(PACKAGES),$(MAKE) deps EXTRA_PACKAGES='$(SERVERS)')
 
 web-deps:
 	$(if $(PACKAGES),$(MAKE) deps EXTRA_PACKAGES='$(strip $(WEB_TOOLS))')
@@ -59,7 +64,7 @@ DATA := ../shared/data
 
 PEERS := target/peers
 
-bench: deps $(PEERS)
+bench: test-deps $(PEERS)
 	DEPTHGATE_PEERS=$(abspath $(PEERS))/bin/python DEPTHGATE_TEST_DATA=$(abspath $(DATA)) \
 		cargo bench --locked --bench speed -- $(ARGS)
 

@@ -21,5 +21,6 @@ mod service;
 mod sets;
 mod shortlist;
 mod simulator;
+mod site;
 mod support;
 mod vault;

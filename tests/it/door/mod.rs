@@ -3,7 +3,7 @@
 mod mqtt;
 mod osdp;
 mod panel;
-mod peers;
+pub mod peers;
 mod visits;
 mod watching;
 mod webhook;

@@ -17,6 +17,7 @@ pub fn depthgate() -> Command {
         .env_remove("DEPTHGATE_DATA_DIR")
         .env_remove("DEPTHGATE_LOG")
         .env_remove("DEPTHGATE_SERVER")
+        .env_remove("DEPTHGATE_SITE")
         .env_remove("DEPTHGATE_TOKEN_FILE")
         .env(
             "DEPTHGATE_MODELS",

@@ -4,6 +4,7 @@ pub mod compose;
 pub mod daemon;
 pub mod folds;
 pub mod onnx;
+pub mod postgres;
 pub mod stand_in;
 
 use std::path::{Path, PathBuf};
