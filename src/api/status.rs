@@ -22,6 +22,8 @@ impl From<EngineError> for Status {
             CameraBusy => Code::Aborted,
             Cancelled => Code::Cancelled,
             Stopping => Code::Unavailable,
+            Site(ref cause) if cause.is_outage() => Code::Unavailable,
+            Site(_) => Code::FailedPrecondition,
             Store(StoreError::Full(_)) => {
                 tracing::error!(%error, "a change was refused");
                 Code::ResourceExhausted

@@ -22,6 +22,7 @@ use crate::engine::{DoorConfig, EngineConfig, Retention};
 use crate::frame::read_text;
 use crate::matching::Fusion;
 use crate::pipeline::{OwnEmbedding, Profile};
+use crate::store::SiteConfig;
 
 /// Above this a door is as good as open, and the likely cause is a percentage typed as a fraction.
 /// Below it no calibration has the data to say where the threshold lies.
@@ -90,6 +91,7 @@ pub struct Config {
     pub metrics: listen::MetricsConfig,
     pub camera: CameraConfig,
     pub door: DoorConfig,
+    pub site: SiteConfig,
     pub osdp: Option<OsdpConfig>,
     pub mqtt: Option<MqttConfig>,
     pub webhook: Vec<WebhookConfig>,
@@ -118,6 +120,7 @@ impl Default for Config {
             metrics: Default::default(),
             camera: CameraConfig::default(),
             door: DoorConfig::default(),
+            site: SiteConfig::default(),
             osdp: None,
             mqtt: None,
             webhook: Vec::new(),
@@ -164,6 +167,7 @@ impl Config {
             .chain(&mut config.models)
             .chain(&mut config.kiosk_words)
             .chain(&mut config.calibration)
+            .chain(config.site.paths())
             .chain(config.mqtt.iter_mut().flat_map(MqttConfig::paths))
             .chain(config.webhook.iter_mut().flat_map(WebhookConfig::paths))
         {
@@ -210,6 +214,7 @@ impl Config {
     pub fn engine(&self) -> EngineConfig {
         EngineConfig {
             master_key: self.master_key.clone(),
+            site: self.site.clone(),
             false_match_rate: self.false_match_rate,
             event_bytes: self.events_megabytes << 20,
             retention: self.retention_days.map(|days| Retention {

@@ -40,6 +40,17 @@ pub struct ServeArgs {
     /// Recognise whoever steps up to the camera, and tell the outputs
     #[arg(long)]
     watch: bool,
+    /// Share people with other daemons through this PostgreSQL database
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "DEPTHGATE_SITE",
+        hide_env_values = true
+    )]
+    site: Option<String>,
+    /// The site's key, from `depthgate site keygen`
+    #[arg(long, value_name = "FILE")]
+    site_key: Option<PathBuf>,
     /// off, error, warn, info, debug or trace
     #[arg(
         long,
@@ -56,6 +67,9 @@ pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
     let mut config = args.config.load()?;
     config.profile = args.profile.or(config.profile);
     config.door.watch |= args.watch;
+    config.site.url = args.site.or(config.site.url);
+    config.site.key_file = args.site_key.or(config.site.key_file);
+    config.site.check()?;
     args.listen.apply(&mut config)?;
     config.master_key = args.master_key.path(&config);
     let data_dir = config.data_dir(global)?;

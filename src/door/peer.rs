@@ -2,14 +2,12 @@
 
 use std::fmt;
 use std::io;
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyper::Uri;
+use rustls::CertificateError;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use rustls::{CertificateError, ClientConfig, RootCertStore};
-use rustls_platform_verifier::BuilderVerifierExt;
 use serde::Deserialize;
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
@@ -17,7 +15,7 @@ use tokio_rustls::client::TlsStream;
 use tokio_util::either::Either;
 
 use crate::engine::EngineError;
-use crate::frame::read_pem;
+use crate::frame::{is_loopback, read_pem, verifying};
 
 /// Why MQTT or a webhook cannot start. It holds no URL or secret.
 #[derive(Debug, thiserror::Error)]
@@ -164,37 +162,11 @@ impl Peer {
     }
 }
 
-fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost")
-        || (host.parse::<IpAddr>()).is_ok_and(|address| address.to_canonical().is_loopback())
-}
-
-#[expect(
-    deprecated,
-    reason = "ring has no post-quantum key exchange, but needs no CMake"
-)]
 fn connector(route: &Route) -> Result<TlsConnector, LinkError> {
     let certificates = |path| {
         read_pem::<CertificateDer>(path, "certificate").map_err(|why| LinkError::file(path, why))
     };
-    let builder =
-        ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-            .with_safe_default_protocol_versions()
-            .expect("ring has the default versions");
-    let builder = match route.ca {
-        None => builder.with_platform_verifier().map_err(|why| {
-            LinkError::setting(format!(
-                "the system's certificates are unusable; set ca: {why}"
-            ))
-        })?,
-        Some(path) => {
-            let mut roots = RootCertStore::empty();
-            for root in certificates(path)? {
-                roots.add(root).map_err(|why| LinkError::file(path, why))?;
-            }
-            builder.with_root_certificates(roots)
-        }
-    };
+    let builder = verifying(route.ca).map_err(|why| LinkError::setting(why.to_string()))?;
     let config = match (route.cert, route.key) {
         (None, None) => builder.with_no_client_auth(),
         (Some(cert), Some(key)) => {

@@ -86,6 +86,10 @@ pub enum Reason {
     Ambiguous,
     /// The colour is an enrolled person's, but the depth clearly is not.
     ShapeMismatch,
+    /// The site has been out of reach for longer than the local copy may be trusted.
+    SiteOffline,
+    /// The site may have changes that the local copy lacks.
+    SiteCatchingUp,
     /// A door that asks for a claim got none.
     NoClaim,
     /// Nobody has the card or alias that was claimed.
@@ -128,6 +132,7 @@ impl Reason {
             Self::NoClaim | Self::UnknownClaim | Self::NotAllowedHere | Self::TooManyTries => {
                 Outcome::Unknown
             }
+            Self::SiteOffline | Self::SiteCatchingUp => Outcome::Unknown,
             Self::Ambiguous => Outcome::Ambiguous,
             Self::Refused(refusal) => Outcome::Refused(refusal.kind()),
             Self::CameraDown(_) | Self::NoFrame => Outcome::CameraDown,
@@ -156,6 +161,8 @@ impl Reason {
             Self::EmptyGallery => "empty_gallery",
             Self::Uncalibrated => "uncalibrated",
             Self::Ambiguous => "ambiguous",
+            Self::SiteOffline => "site_offline",
+            Self::SiteCatchingUp => "site_catching_up",
             Self::NoClaim => "no_claim",
             Self::UnknownClaim => "unknown_claim",
             Self::NotAllowedHere => "not_allowed_here",
@@ -185,6 +192,12 @@ impl Reason {
             Self::EmptyGallery => "Nobody is enrolled in this gallery.",
             Self::Uncalibrated => "This recipe has no calibration, so it can rank but not match.",
             Self::Ambiguous => "The face is too close to more than one person to choose.",
+            Self::SiteOffline => {
+                "The site's database has been out of reach for too long, so nobody is recognised."
+            }
+            Self::SiteCatchingUp => {
+                "This daemon has yet to catch up with its site, so nobody is recognised."
+            }
             Self::NoClaim => "No card was presented.",
             Self::UnknownClaim => "Nobody has that card or id.",
             Self::NotAllowedHere => "This person is in none of the door's galleries.",

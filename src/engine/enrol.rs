@@ -332,7 +332,7 @@ impl Core {
     ) -> Result<Commit, EngineError> {
         let (offer, overrides) = (Offer::new(samples, &self.matcher), who.overrides);
         let admin = who.authority.admin;
-        let mut store = self.store.lock();
+        let mut store = self.desk()?;
         if let Some(enrolment) = attempt.repeated(self, &store)? {
             return Ok(Commit::Repeated(enrolment));
         }

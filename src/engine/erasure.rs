@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::site::Desk;
 use super::{Answer, Core, Engine, EngineError, retries};
 use crate::store::{Actor, Alias, Event, PersonId, Store};
 
@@ -24,7 +25,7 @@ impl Engine {
     pub async fn erase_person(&self, alias: Alias) -> Result<Receipt, EngineError> {
         let actor = self.actor();
         self.blocking(move |core| {
-            let mut store = core.store.lock();
+            let mut store = core.desk()?;
             let id = core.roster.read().person(&alias)?.id;
             core.erase(&mut store, id, actor)
         })
@@ -43,12 +44,12 @@ impl Engine {
 }
 
 impl Core {
-    pub(super) fn erase(
+    /// Erases someone who is in the roster from this daemon alone.
+    pub(super) fn forget(
         &self,
         store: &mut Store,
         id: PersonId,
-        actor: Actor,
-    ) -> Result<Receipt, EngineError> {
+    ) -> Result<crate::store::Receipt, EngineError> {
         let person = self.roster.read().by_id(id).clone();
         // A full disk must not stand in the way of an erasure.
         if let Err(error) = retries::bury(store, &person) {
@@ -61,12 +62,23 @@ impl Core {
         self.sightings.lock().remove(&id);
         self.trainer.forget();
         tracing::info!(?id, "erased a person");
+        Ok(erased)
+    }
+
+    pub(super) fn erase(
+        &self,
+        store: &mut Desk,
+        id: PersonId,
+        actor: Actor,
+    ) -> Result<Receipt, EngineError> {
+        let samples = self.roster.read().by_id(id).samples.len();
+        let erased = store.erase(id)?;
         let event = self.trail.record(actor, Event::Erased { person: id })?;
         Ok(Receipt {
             person: id,
             time: erased.time,
             event,
-            samples: person.samples.len(),
+            samples,
         })
     }
 }

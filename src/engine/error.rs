@@ -68,6 +68,9 @@ pub enum EngineError {
     /// The store failed.
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// The site could not be used.
+    #[error(transparent)]
+    Site(#[from] crate::store::SiteError),
     /// The audit trail failed.
     #[error(transparent)]
     Trail(#[from] TrailError),

@@ -8,8 +8,9 @@ use std::time::Instant;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
+use super::site::Desk;
 use super::{Core, EngineError};
-use crate::store::{Person, Store};
+use crate::store::Person;
 
 /// The calendar, carried forward by the monotonic clock wherever it reads earlier than before.
 pub(super) struct Calendar(Mutex<(Timestamp, Instant)>);
@@ -47,7 +48,7 @@ pub(super) fn has_expired(person: &Person, now: Timestamp) -> bool {
 impl Core {
     /// Believes the system's clock again, before an expiry is set by it. Otherwise one reading far
     /// in the future would expire everyone from then on. Those who have expired stay so.
-    pub(super) fn trust_clock(&self, store: &mut Store) -> Result<(), EngineError> {
+    pub(super) fn trust_clock(&self, store: &mut Desk) -> Result<(), EngineError> {
         self.write_notes(store)?;
         self.calendar.set(Timestamp::now());
         Ok(())

@@ -48,7 +48,7 @@ impl Engine {
     pub async fn create_gallery(&self, name: GalleryName) -> Result<Gallery, EngineError> {
         let actor = self.actor();
         self.blocking(move |core| {
-            let mut store = core.store.lock();
+            let mut store = core.desk()?;
             if let Ok(members) = core.roster.read().members(&name) {
                 return Ok(Gallery {
                     name,
@@ -86,7 +86,7 @@ impl Engine {
         }
         let actor = self.actor();
         self.blocking(move |core| {
-            let mut store = core.store.lock();
+            let mut store = core.desk()?;
             let (members, moved) = without(&core.roster.read(), &name, move_to)?;
             let mut change = Change::default();
             for person in &members {

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::expiry::has_expired;
 use super::retention::{Absences, Retention, Sweep};
+use super::site::Desk;
 use super::{Core, Engine, EngineError, work};
 use crate::store::{Actor, Change, Event, Note, Person, PersonId, Store};
 
@@ -37,8 +38,21 @@ impl Core {
         person
     }
 
+    /// As [`Self::write_notes`], but with nothing to write it leaves the store and any site alone.
+    fn write_any_notes(&self) -> Result<(), EngineError> {
+        let expired = self
+            .roster
+            .read()
+            .newly_expired(self.calendar.now())
+            .count();
+        match expired > 0 || !self.sightings.lock().is_empty() {
+            true => self.write_notes(&mut self.desk()?),
+            false => Ok(()),
+        }
+    }
+
     /// Writes, in one commit, the records of those who have expired or been seen.
-    pub(super) fn write_notes(&self, store: &mut Store) -> Result<(), EngineError> {
+    pub(super) fn write_notes(&self, store: &mut Desk) -> Result<(), EngineError> {
         let noted = |stored| Some(self.current(stored)).filter(|now| !Arc::ptr_eq(now, stored));
         let roster = self.roster.read();
         let mut ids: HashSet<_> = self.sightings.lock().keys().copied().collect();
@@ -85,7 +99,7 @@ impl Sweeper {
     pub(super) fn sweep(
         &mut self,
         core: &Core,
-        store: &mut Store,
+        store: &mut Desk,
         now: Timestamp,
         instant: Instant,
     ) -> Result<(), EngineError> {
@@ -117,7 +131,7 @@ impl Sweeper {
         }
         let mut change = Change::default();
         change.put_note(Note::Absences, &self.absences)?;
-        Ok(store.commit(change)?)
+        store.commit(change)
     }
 
     fn is_due(&self) -> bool {
@@ -128,7 +142,7 @@ impl Sweeper {
 /// Runs the chores on a thread of their own, for as long as the engine is open.
 pub(super) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
     // If the clock has gone back, the next commit loses the later reading.
-    if let Err(error) = core.write_notes(&mut core.store.lock()) {
+    if let Err(error) = core.write_any_notes() {
         tracing::warn!(%error, "cannot yet mark those who have expired");
     }
     let load = |rule| Sweeper::load(&core.store.lock(), rule);
@@ -141,11 +155,10 @@ pub(super) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
             && let Some(core) = core.upgrade()
         {
             let done = work::guarded(|| {
-                let mut store = core.store.lock();
-                core.write_notes(&mut store)?;
+                core.write_any_notes()?;
                 let sweeper = sweeper.as_mut().filter(|sweeper| sweeper.is_due());
                 sweeper.map_or(Ok(()), |sweeper| {
-                    sweeper.sweep(&core, &mut store, Timestamp::now(), Instant::now())
+                    sweeper.sweep(&core, &mut core.desk()?, Timestamp::now(), Instant::now())
                 })
             });
             if let Err(error) = done {
@@ -163,7 +176,6 @@ pub(super) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
 impl Engine {
     /// Writes the sightings and expiries that are so far only in memory, as before a shutdown.
     pub async fn write_notes(&self) -> Result<(), EngineError> {
-        self.blocking(|core| core.write_notes(&mut core.store.lock()))
-            .await
+        self.blocking(|core| core.write_any_notes()).await
     }
 }

@@ -29,6 +29,7 @@ mod retries;
 mod roster;
 mod scope;
 mod search;
+mod site;
 mod templates;
 mod terms;
 #[cfg(test)]
@@ -62,6 +63,7 @@ pub use recognise::{Question, Upload};
 pub use retention::Retention;
 pub use scope::{Authority, usual_gallery};
 pub use search::PeopleSearch;
+pub use site::SiteStanding;
 pub use terms::Terms;
 pub use tokens::{Grant, token_id};
 pub use watch::{
@@ -73,7 +75,7 @@ use crate::camera::{Camera, CameraStatus};
 use crate::matching::Matcher;
 use crate::pipeline::{Pipeline, Profile};
 use crate::store::events::Trail;
-use crate::store::{Actor, Event, Store};
+use crate::store::{Actor, Event, SiteConfig, Store};
 use live::Feed;
 use roster::Roster;
 use tokens::Tokens;
@@ -94,6 +96,8 @@ pub struct EngineConfig {
     pub event_bytes: u64,
     /// When people who stay away are erased, if ever.
     pub retention: Option<Retention>,
+    /// The site to share people with, if it names one.
+    pub site: SiteConfig,
 }
 
 impl Default for EngineConfig {
@@ -105,6 +109,7 @@ impl Default for EngineConfig {
             enrol_timeout: Duration::from_secs(30),
             event_bytes: 64 << 20,
             retention: None,
+            site: SiteConfig::default(),
         }
     }
 }
@@ -139,6 +144,7 @@ struct Core {
     /// Locked before `roster` by whoever takes both.
     store: Mutex<Store>,
     roster: Arc<RwLock<Roster>>,
+    site: Option<site::Site>,
     tokens: Tokens,
     trainer: Trainer,
     calendar: expiry::Calendar,
@@ -163,6 +169,7 @@ impl Engine {
     ) -> Result<Self, EngineError> {
         let new_store = !data_dir.join("store").exists();
         let mut store = Store::open_with(data_dir, config.master_key.as_deref())?;
+        let site = site::Site::open(&config.site, &store, data_dir)?;
         let trail = Trail::open(data_dir, store.trail_key(), config.event_bytes, new_store)?;
         let calendar = expiry::Calendar::from(store.last_write()?);
         let roster = Arc::new(RwLock::new(templates::load(&mut store, &pipeline)?));
@@ -175,6 +182,7 @@ impl Engine {
             Arc::new(Core {
                 data_dir: data_dir.to_owned(),
                 config,
+                site,
                 tokens: Tokens::load(&store)?,
                 trail,
                 store: Mutex::new(store),
@@ -194,6 +202,7 @@ impl Engine {
             }),
             Actor::Daemon,
         );
+        site::start(&engine.0)?;
         housekeeping::start(&engine.0)?;
         Ok(engine)
     }

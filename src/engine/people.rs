@@ -91,7 +91,7 @@ impl Engine {
     ) -> Result<Arc<Person>, EngineError> {
         let actor = self.actor();
         self.blocking(move |core| {
-            let mut store = core.store.lock();
+            let mut store = core.desk()?;
             let before = core.person(&alias)?;
             let mut person = Person::clone(&before);
             let sets_expiry = update.terms.expires.is_some() && update.terms.by_admin;
@@ -132,7 +132,10 @@ impl Engine {
     ) -> Result<Arc<Person>, EngineError> {
         let actor = self.actor();
         self.blocking(move |core| {
-            let mut store = core.store.lock();
+            let mut store = match suspended {
+                true => core.desk_to_suspend(),
+                false => core.desk()?,
+            };
             let mut person = Arc::unwrap_or_clone(core.person(&alias)?);
             (person.suspended, person.updated) = (suspended, Timestamp::now());
             let mut change = Change::default();
@@ -142,15 +145,22 @@ impl Engine {
             } else {
                 Event::Resumed { person: person.id }
             };
-            if let Err(error) = store.commit(change) {
+            let committed = match suspended {
+                true => store.suspend(person.id, change),
+                false => store.commit(change),
+            };
+            if let Err(error) = committed {
                 // The ledger may have taken it, and a later write of the old record would undo that.
                 if suspended {
                     core.roster.write().put(person);
                 }
-                return Err(error.into());
+                return Err(error);
             }
             tracing::info!(id = ?person.id, suspended, "changed a suspension");
             let person = core.roster.write().put(person);
+            if suspended {
+                store.send_suspensions();
+            }
             core.record(actor, event)?;
             Ok(person)
         })
@@ -177,7 +187,8 @@ impl Core {
         if person.suspended {
             Some(Reason::Suspended)
         } else {
-            has_expired(person, self.calendar.now()).then_some(Reason::Expired)
+            let expired = has_expired(person, self.calendar.now()).then_some(Reason::Expired);
+            expired.or_else(|| self.site_refusal())
         }
     }
 }

@@ -162,6 +162,13 @@ impl Core {
             false => Scope::Members(galleries),
         };
         let began = Instant::now();
+        let out_of_step = self.site_refusal();
+        // A copy that is out of date may hold people who have been erased, so it names nobody.
+        let probes = if out_of_step.is_some() {
+            Vec::new()
+        } else {
+            probes
+        };
         let decision = match claimed {
             Some(id) => roster.index.verify(&probes, search, id),
             None => roster.index.identify(&probes, search, scope),
@@ -170,6 +177,7 @@ impl Core {
         let alias = |id| roster.by_id(id).alias.clone();
         let (reason, person) = match (acceptance::usable(seen, medium), decision.verdict) {
             (Err(refusal), _) => (Reason::Refused(refusal), None),
+            (Ok(_), _) if let Some(reason) = out_of_step => (reason, None),
             (Ok(_), _) if galleries.iter().all(|members| members.is_empty()) => {
                 (Reason::EmptyGallery, None)
             }

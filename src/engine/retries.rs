@@ -139,7 +139,8 @@ impl Engine {
     {
         let (asked, actor) = (who.clone(), self.actor());
         let begin = move |core: &Core| {
-            let store = core.store.lock();
+            // Nobody should sit for an enrolment that the site cannot take.
+            let store = core.desk()?;
             let attempt = Arc::new(Attempt {
                 actor,
                 source,

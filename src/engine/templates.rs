@@ -25,27 +25,14 @@ pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, Eng
     let (everyone, mut unmatchable) = (people.len(), 0);
     while people.len() > 0 {
         let group: Vec<_> = people.by_ref().take(PEOPLE_PER_COMMIT).collect();
-        let loaded: Vec<Loaded> = group
-            .par_iter()
-            .map(|person| load_person(store, pipeline, person))
-            .collect::<Result<_, _>>()?;
-        let mut change = Change::default();
-        for (person, Loaded { mut kept, derived }) in group.into_iter().zip(loaded) {
-            for (sample, templates) in derived {
-                cache(&mut change, pipeline, person.id, sample, &templates)?;
-                kept.extend(templates);
-            }
+        let templates = of_group(store, pipeline, &group.iter().collect::<Vec<_>>())?;
+        for (person, kept) in group.into_iter().zip(templates) {
             if kept.is_empty() {
                 unmatchable += usize::from(!person.samples.is_empty());
             } else {
                 roster.put_templates(person.id, kept);
             }
             roster.put(person);
-        }
-        if !change.is_empty() {
-            store.commit(change)?;
-            let done = everyone - people.len();
-            tracing::info!(done, of = everyone, "derived people's templates again");
         }
     }
     drop(people);
@@ -60,6 +47,30 @@ pub(super) fn load(store: &mut Store, pipeline: &Pipeline) -> Result<Roster, Eng
         );
     }
     Ok(roster)
+}
+
+/// Each of these stored people's templates. Those that had to be derived are committed.
+pub(super) fn of_group(
+    store: &mut Store,
+    pipeline: &Pipeline,
+    group: &[&Person],
+) -> Result<Vec<Vec<Template>>, StoreError> {
+    let loaded: Vec<Loaded> = (group.par_iter())
+        .map(|person| load_person(store, pipeline, person))
+        .collect::<Result<_, _>>()?;
+    let (mut change, mut templates) = (Change::default(), Vec::new());
+    for (person, Loaded { mut kept, derived }) in group.iter().zip(loaded) {
+        for (sample, templates) in derived {
+            cache(&mut change, pipeline, person.id, sample, &templates)?;
+            kept.extend(templates);
+        }
+        templates.push(kept);
+    }
+    if !change.is_empty() {
+        store.commit(change)?;
+        tracing::info!(people = group.len(), "derived people's templates again");
+    }
+    Ok(templates)
 }
 
 struct Loaded {

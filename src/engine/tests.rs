@@ -110,7 +110,7 @@ async fn an_expiry_outlasts_the_clock_that_saw_it_until_it_is_set_again() {
     engine.0.calendar.set(Timestamp::now() + 2 * DAY);
     let reason = async || engine.recognise(question(), upload()).await.unwrap().reason;
     assert_eq!(reason().await, Reason::Expired);
-    engine.0.trust_clock(&mut engine.0.store.lock()).unwrap();
+    engine.0.trust_clock(&mut engine.0.desk().unwrap()).unwrap();
     assert_eq!(reason().await, Reason::Expired);
     assert!(engine.0.store.lock().people().unwrap()[0].expired);
 
@@ -140,7 +140,7 @@ async fn retention_counts_from_the_last_match_and_across_restarts() {
     };
     // One run of the daemon, which gives how many people are left.
     let run = |from: u32, to: u32| {
-        let mut store = core.store.lock();
+        let mut store = core.desk().unwrap();
         let mut sweeper = housekeeping::Sweeper::load(&store, rule).unwrap();
         for day in [from, to] {
             sweeper

@@ -20,6 +20,7 @@ mod notes;
 mod records;
 mod rotate;
 mod secret;
+pub mod site;
 mod staging;
 #[cfg(test)]
 mod tests;
@@ -43,6 +44,7 @@ pub use names::{
 pub use notes::Note;
 pub use rotate::{Rotation, rotate_master_key};
 pub use secret::Secret;
+pub use site::{Link, SiteConfig, SiteError, make_site_key};
 pub use tokens::{Rights, Role, Token};
 
 use disk::Disk;

@@ -1,4 +1,4 @@
-//! Small sealed records that belong to the site and to no one person.
+//! Small sealed records that belong to the store and to no one person.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -17,6 +17,8 @@ pub enum Note {
     BuriedRequests = 1,
     /// How long each person has been away.
     Absences = 2,
+    /// The site that the store has joined.
+    Site = 3,
 }
 
 impl Store {

@@ -38,7 +38,7 @@ pub(super) enum Key {
     Note(Note),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct CachedTemplates {
     pub(super) fingerprint: String,
     #[serde(with = "serde_bytes")]

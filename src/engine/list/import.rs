@@ -64,7 +64,7 @@ impl Core {
         dry_run: bool,
         actor: Actor,
     ) -> Result<Imported, EngineError> {
-        let mut store = self.store.lock();
+        let mut store = self.desk()?;
         let edits = self.plan(&mut list, gallery);
         let mut imported = Imported {
             ignored_columns: list.ignored_columns,

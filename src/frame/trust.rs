@@ -1,0 +1,43 @@
+//! Whom a connection that the daemon makes may trust.
+
+use std::io;
+use std::net::IpAddr;
+use std::path::Path;
+
+use rustls::client::WantsClientCert;
+use rustls::pki_types::CertificateDer;
+use rustls::{ClientConfig, ConfigBuilder, RootCertStore};
+use rustls_platform_verifier::BuilderVerifierExt;
+
+use super::read_pem;
+
+/// Whether a host's name or address is this machine's own.
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || (host.parse::<IpAddr>()).is_ok_and(|address| address.to_canonical().is_loopback())
+}
+
+/// TLS that verifies a server by the certificates in the file `ca`, or else by the system's.
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but needs no CMake"
+)]
+pub fn verifying(ca: Option<&Path>) -> io::Result<ConfigBuilder<ClientConfig, WantsClientCert>> {
+    let builder =
+        ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+            .with_safe_default_protocol_versions()
+            .expect("ring has the default versions");
+    let Some(path) = ca else {
+        return builder.with_platform_verifier().map_err(|why| {
+            io::Error::other(format!(
+                "the system's certificates are unusable; set ca: {why}"
+            ))
+        });
+    };
+    let mut roots = RootCertStore::empty();
+    let added = read_pem::<CertificateDer>(path, "certificate").and_then(|found| {
+        (found.into_iter()).try_for_each(|root| roots.add(root).map_err(io::Error::other))
+    });
+    added.map_err(|why| io::Error::other(format!("{}: {why}", path.display())))?;
+    Ok(builder.with_root_certificates(roots))
+}
