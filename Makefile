@@ -38,8 +38,11 @@ demo: deps
 	cargo run --locked --quiet -- models fetch --daemon-only || echo "The demo goes on without the models."
 	cargo run --locked --quiet -- demo $(ARGS)
 
+# The unit tests need a build of their own, and see too few faces to repay its full optimisation.
 test: test-deps
-	cargo test --locked
+	cargo test --locked --lib --config 'profile.dev.package.depthgate.opt-level=1'
+	cargo test --locked --test it
+	cargo test --locked --doc
 	$(MAKE) test-web
 
 test-web: deps web-deps

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs each example client against a daemon of its own, on simulated captures. $1 is a Python that
-# has grpcio and the stubs; `cargo test` has built the rest.
+# has grpcio and the stubs; the binary and the Rust example are built.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 depthgate=target/debug/depthgate
