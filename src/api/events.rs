@@ -10,7 +10,7 @@ use tonic::Status;
 use super::proto::stream_events_response::Item;
 use super::proto::{self, StreamEventsRequest, StreamEventsResponse, VerifyEventsResponse};
 use super::{reply, request};
-use crate::engine::{Audience, Engine, EngineError, EventQuery, EventReader, EventView, Mention};
+use crate::engine::{Audience, Engine, EngineError, EventQuery, EventReader, EventView, Mention, SiteEventReader};
 use crate::store::events::{TrailError, Verified};
 
 /// How many messages wait for a subscriber. The rest stay on the disk until it reads.
@@ -19,22 +19,46 @@ const BACKLOG: usize = 32;
 type Message = Result<StreamEventsResponse, Status>;
 pub(super) type Stream = ReceiverStream<Message>;
 
-/// Streams until the query is answered, the subscriber leaves or the daemon stops.
+enum Reader {
+    Own(EventReader),
+    Site(SiteEventReader),
+}
+
+fn query(call: &StreamEventsRequest) -> Result<EventQuery, Status> {
+    Ok(EventQuery {
+        since: call.since,
+        last: NonZero::new(call.last as usize),
+        person: request::optional(&call.person)?,
+        gallery: request::optional(&call.gallery)?,
+        kinds: call.kinds.clone(),
+        from: call.from_time.map(time).transpose()?,
+        before: call.before_time.map(time).transpose()?,
+    })
+}
+
+/// This daemon's own events.
 pub(super) async fn stream(
     engine: Engine,
     audience: Audience,
     call: StreamEventsRequest,
 ) -> Result<Stream, Status> {
-    let query = EventQuery {
-        since: call.since,
-        last: NonZero::new(call.last as usize),
-        person: request::optional(&call.person)?,
-        gallery: request::optional(&call.gallery)?,
-        kinds: call.kinds,
-        from: call.from_time.map(time).transpose()?,
-        before: call.before_time.map(time).transpose()?,
-    };
-    let reader = engine.events(query, audience).await?;
+    let reader = engine.events(query(&call)?, audience).await?;
+    Ok(serve(engine, Reader::Own(reader), call.follow))
+}
+
+/// Those that its site has.
+pub(super) async fn stream_site(
+    engine: Engine,
+    audience: Audience,
+    call: proto::StreamSiteEventsRequest,
+) -> Result<Stream, Status> {
+    let events = call.events.unwrap_or_default();
+    let reader = engine.site_events(query(&events)?, call.daemon, audience).await?;
+    Ok(serve(engine, Reader::Site(reader), events.follow))
+}
+
+/// Streams until the query is answered, the subscriber leaves or the daemon stops.
+fn serve(engine: Engine, reader: Reader, follow: bool) -> Stream {
     let (sender, receiver) = mpsc::channel(BACKLOG);
     tokio::spawn(async move {
         // With a place kept for it, the last word never waits for the subscriber.
@@ -45,29 +69,33 @@ pub(super) async fn stream(
             biased;
             () = sender.closed() => Ok(()),
             () = engine.stopping() => Err(EngineError::Stopping),
-            ended = pump(reader, call.follow, &sender) => ended,
+            ended = pump(reader, follow, &sender) => ended,
         };
         if let Err(error) = ended {
             last_word.send(Err(error.into()));
         }
     });
-    Ok(ReceiverStream::new(receiver))
+    ReceiverStream::new(receiver)
 }
 
 async fn pump(
-    mut reader: EventReader,
+    mut reader: Reader,
     follow: bool,
     sender: &mpsc::Sender<Message>,
 ) -> Result<(), EngineError> {
     let mut live = false;
     while follow || !live {
-        let page = reader.next().await?;
+        let page = match &mut reader {
+ Reader::Own(reader) => reader.next().await?,
+ Reader::Site(reader) => reader.next().await?,
+};
         let events = page.events.into_iter().map(|view| Item::Event(event(view)));
         let caught_up = page.caught_up.filter(|_| !live);
         live |= caught_up.is_some();
         let dropped = page.dropped.map(Item::DroppedThrough);
         for item in dropped
             .into_iter()
+            .chain((page.unreadable > 0).then_some(Item::Unreadable(page.unreadable)))
             .chain(events)
             .chain(caught_up.map(Item::CaughtUp))
         {
@@ -118,6 +146,7 @@ fn mention(mention: Mention) -> proto::EventPerson {
 
 fn event(view: EventView) -> proto::Event {
     proto::Event {
+        daemon: view.daemon,
         seq: view.seq,
         time: reply::time(view.time),
         kind: view.kind.to_owned(),

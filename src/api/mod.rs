@@ -14,6 +14,7 @@ mod reply;
 mod request;
 mod server;
 mod service;
+mod site;
 mod socket;
 mod status;
 mod tcp;

@@ -231,6 +231,7 @@ pub(super) fn deleted_gallery(moved: usize) -> proto::DeleteGalleryResponse {
 pub(super) fn status(status: Status) -> proto::StatusResponse {
     let camera = status.camera;
     proto::StatusResponse {
+        site: None,
         version: env!("CARGO_PKG_VERSION").to_owned(),
         profile: status.profile.name().to_owned(),
         people: count(status.people),

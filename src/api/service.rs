@@ -13,7 +13,7 @@ use super::access::Caller;
 use super::proto::depthgate_server::Depthgate;
 use super::proto::enroll_live_response::Event;
 use super::proto::*;
-use super::{reply, request, tokens};
+use super::{reply, request, site, tokens};
 use crate::engine::{self, Engine, Question};
 
 const DEFAULT_TOP: u32 = 5;
@@ -46,6 +46,13 @@ impl Service {
 
     fn person(&self, person: &crate::store::Person) -> Reply<Person> {
         Ok(Response::new(self.1.person(reply::person(person))))
+    }
+
+    fn audience(&self) -> engine::Audience {
+        engine::Audience {
+            galleries: self.1.galleries().cloned(),
+            scores: self.1.sees_scores(),
+        }
     }
 
     async fn recognise(
@@ -263,12 +270,27 @@ impl Depthgate for Service {
         &self,
         call: Request<StreamEventsRequest>,
     ) -> Reply<Self::StreamEventsStream> {
-        let audience = engine::Audience {
-            galleries: self.1.galleries().cloned(),
-            scores: self.1.sees_scores(),
-        };
-        let stream = super::events::stream(self.0.clone(), audience, call.into_inner());
+        let stream = super::events::stream(self.0.clone(), self.audience(), call.into_inner());
         Ok(Response::new(stream.await?))
+    }
+
+    type StreamSiteEventsStream = super::events::Stream;
+
+    async fn stream_site_events(
+        &self,
+        call: Request<StreamSiteEventsRequest>,
+    ) -> Reply<Self::StreamSiteEventsStream> {
+        let stream = super::events::stream_site(self.0.clone(), self.audience(), call.into_inner());
+        Ok(Response::new(stream.await?))
+    }
+
+    async fn list_daemons(&self, _call: Request<ListDaemonsRequest>) -> Reply<SiteDaemons> {
+        Ok(Response::new(site::daemons(self.0.site_daemons().await?)))
+    }
+
+    async fn forget_daemon(&self, call: Request<ForgetDaemonRequest>) -> Reply<SiteDaemons> {
+        let forgotten = self.0.forget_daemon(call.into_inner().daemon).await?;
+        Ok(Response::new(site::daemons(forgotten)))
     }
 
     async fn verify_events(

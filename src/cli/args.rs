@@ -27,6 +27,7 @@ use super::record::RecordArgs;
 use super::remote::Remote;
 use super::restore::RestoreArgs;
 use super::serve::ServeArgs;
+use super::site::SiteCommand;
 use super::tokens::TokensCommand;
 
 /// Face recognition for the Kinect v1.
@@ -93,6 +94,11 @@ pub enum Command {
     Key {
         #[command(subcommand)]
         command: KeyCommand,
+    },
+    /// Make a site's key, list its daemons, read their events, or leave it
+    Site {
+        #[command(subcommand)]
+        command: SiteCommand,
     },
     /// Show, follow, export or verify the audit trail
     Events(EventsArgs),

@@ -29,6 +29,7 @@ mod remote;
 mod restore;
 mod serve;
 mod signals;
+mod site;
 mod status;
 mod tokens;
 mod uploads;
@@ -90,6 +91,7 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Backup(args) => call(backup::run(global, args)),
         Command::Restore(args) => restore::run(global, args),
         Command::Key { command } => key::run(global, command),
+        Command::Site { command } => site::run(global, command),
         Command::Inspect(args) => inspect::run(global, args),
         Command::Models(args) => models::run(global, args),
         Command::Cert(args) => cert::run(global, args),

@@ -15,7 +15,7 @@ use super::output::{self, Output, count};
 use super::{Exit, export};
 use crate::api::proto::{
     DeletePersonRequest, GetGalleryRequest, GetPersonRequest, ListPeopleRequest, Person,
-    ResumePersonRequest, State, SuspendPersonRequest, UpdatePersonRequest,
+    ResumePersonRequest, State, StatusRequest, SuspendPersonRequest, UpdatePersonRequest,
 };
 use crate::api::wire_time;
 use crate::engine::Expiry;
@@ -121,7 +121,14 @@ pub async fn run(global: &Global, command: PeopleCommand) -> anyhow::Result<Exit
         PeopleCommand::Suspend { person } => {
             let person = find(&mut client, global, person).await?.person;
             let request = SuspendPersonRequest { person };
-            show_state(out, &reply(client.suspend_person(request).await)?)
+            let exit = show_state(out, &reply(client.suspend_person(request).await)?)?;
+            let site = reply(client.status(StatusRequest {}).await)?.site;
+            if site.is_some_and(|site| site.unsent_suspensions > 0) {
+                output::note(
+                    "warning: the site's database cannot be reached, so this suspension holds only at this daemon for now. It will be sent when the database is back; until then, suspend them at each other door too.",
+                );
+            }
+            Ok(exit)
         }
         PeopleCommand::Resume { person } => {
             let person = find(&mut client, global, person).await?.person;

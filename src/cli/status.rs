@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use super::Exit;
+use super::{Exit, site};
 use super::args::Global;
 use super::client::{connect, reply, word};
 use super::output::{self, count};
@@ -30,6 +30,7 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
             "alignment": camera.alignment,
         },
         "door": status.door.as_ref().map(door_view),
+        "site": status.site.as_ref().map(site::standing_view),
     });
     let uptime = SignedDuration::from_secs(status.uptime_seconds.try_into()?);
     let frames = count(camera.frames, "frame", "frames");
@@ -57,6 +58,8 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
         ));
         fields.extend(door.outputs.iter().map(|o| ("Output", output_line(o))));
     }
+    let standing = status.site.iter().flat_map(site::standing_lines);
+    fields.extend(standing.map(|line| ("Site", line)));
     global.output().result(&view, output::fields(fields))?;
     Ok(Exit::Success)
 }

@@ -13,7 +13,7 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use super::{DoorState, Engine, EngineError, Status, Watch};
+use super::{DoorState, Engine, EngineError, SiteStanding, Status, Watch};
 use crate::camera::{Shot, SourceKind};
 use crate::pipeline::{Observation, Timing};
 use crate::store::Event;
@@ -135,6 +135,9 @@ impl Engine {
         if let Some(watch) = self.watch() {
             register_door(&mut registry, &watch);
         }
+        if let Some(site) = self.site_standing() {
+            register_site(&mut registry, &site);
+        }
         Ok(fmt::from_fn(move |text| encode(text, &registry)))
     }
 
@@ -159,6 +162,14 @@ impl Engine {
             registry.register("frame_age_seconds", "Time since the newest frame, or since start-up if there has been none", ConstGauge::new(age.as_secs_f64()));
         }
     }
+}
+
+#[rustfmt::skip]
+fn register_site(registry: &mut Registry, site: &SiteStanding) {
+    registry.register("site_up", "1 while the site's database answers", ConstGauge::new(i64::from(site.fault.is_none())));
+    registry.register("site_contact_age_seconds", "Time since the last contact with the site", ConstGauge::new(site.since_contact.as_secs_f64()));
+    registry.register("site_changes_behind", "Changes known of, and not yet applied", ConstGauge::new((site.head - site.applied).max(0)));
+    registry.register("site_unsent_suspensions", "Suspensions that hold only at this daemon", ConstGauge::new(site.unsent_suspensions as i64));
 }
 
 fn register_door(registry: &mut Registry, watch: &Watch) {

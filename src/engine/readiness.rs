@@ -1,7 +1,12 @@
 //! Whether the daemon can do what it was started for. gRPC health, `/ready` and the metrics all ask here.
 
+use std::time::Duration;
+
 use super::{DoorState, Engine};
 use crate::camera::{CameraState, CameraStatus};
+
+/// How often the site's standing is looked at. A refusal can begin with no event but time passing.
+const SITE_POLL: Duration = Duration::from_millis(250);
 
 /// Why the daemon is not ready.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -12,6 +17,9 @@ pub enum Unready {
     /// A watched door cannot see.
     #[error("the door is blind")]
     Blind,
+    /// Its copy of the site's people may be out of date. This is the reason that faces are given.
+    #[error("every face is refused: {0}")]
+    Site(&'static str),
     /// It has been told to stop.
     #[error("the daemon is stopping")]
     Stopping,
@@ -27,6 +35,8 @@ impl Engine {
         let door = self.watch().map(|watch| *watch.state().borrow());
         if self.0.stopping.is_cancelled() {
             Err(Unready::Stopping)
+        } else if let Some(reason) = self.site_standing().and_then(|site| site.refusal) {
+            Err(Unready::Site(reason.code()))
         } else if door == Some(DoorState::Blind) {
             Err(Unready::Blind)
         } else if !is_sound(&self.camera().status()) {
@@ -36,7 +46,7 @@ impl Engine {
         }
     }
 
-    /// Resolves once the camera or the door has made being ready differ from `ready`.
+    /// Resolves once the camera, the door or the site has made being ready differ from `ready`.
     pub async fn readiness_leaves(&self, ready: bool) {
         let mut door = self.watch().map(|watch| watch.state());
         loop {
@@ -47,6 +57,7 @@ impl Engine {
             tokio::select! {
                 _ = self.camera().status_when(|now| is_sound(now) != sound) => {}
                 Some(()) = async { door.as_mut()?.changed().await.ok() } => {}
+                () = tokio::time::sleep(SITE_POLL), if self.0.site.is_some() => {}
             }
         }
     }

@@ -18,7 +18,7 @@ use super::client::{CallError, Client, connect, reply};
 use super::output::{Output, count, note};
 use super::{Exit, signals};
 use crate::api::proto::stream_events_response::Item;
-use crate::api::proto::{StreamEventsRequest, VerifyEventsRequest};
+use crate::api::proto::{StreamEventsRequest, StreamSiteEventsRequest, VerifyEventsRequest};
 use crate::api::wire_time;
 use row::Row;
 use sheet::Sheet;
@@ -28,13 +28,23 @@ const RECONNECT: Duration = Duration::from_millis(250);
 
 #[derive(Args)]
 pub struct EventsArgs {
+    #[command(flatten)]
+    selection: Selection,
+    /// Check that no retained event was changed, removed or moved
+    #[arg(long, conflicts_with_all = ["since", "last", "follow", "person", "kind", "from", "before", "csv"])]
+    verify: bool,
+}
+
+/// Which events to print, and how.
+#[derive(Args)]
+pub struct Selection {
     /// Only events after this number, which is itself left out: give the last one that you saw
     #[arg(long, value_name = "SEQ")]
     since: Option<u64>,
     /// Only the newest N of those that the other options find
     #[arg(long, value_name = "N")]
     last: Option<NonZero<u32>>,
-    /// Wait for new events, through restarts of the daemon
+    /// Wait for new events
     #[arg(long, short)]
     follow: bool,
     /// Only where this person, or opaque id, is known, claimed or closest
@@ -52,9 +62,6 @@ pub struct EventsArgs {
     /// Print CSV that is safe to open in a spreadsheet
     #[arg(long)]
     csv: bool,
-    /// Check that no retained event was changed, removed or moved
-    #[arg(long, conflicts_with_all = ["since", "last", "follow", "person", "kind", "from", "before", "csv"])]
-    verify: bool,
 }
 
 fn time(text: &str) -> Result<Timestamp, &'static str> {
@@ -76,6 +83,25 @@ fn time_seen_from(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
 }
 
 pub async fn run(global: &Global, args: EventsArgs) -> anyhow::Result<Exit> {
+    if args.verify {
+        return verify(connect(global).await?, global.output()).await;
+    }
+    print(global, args.selection, Source::Own).await
+}
+
+/// `site events`.
+pub async fn of_site(global: &Global, args: Selection, daemon: Option<String>) -> anyhow::Result<Exit> {
+    print(global, args, Source::Site { daemon }).await
+}
+
+/// Whose events to print.
+#[derive(Clone, PartialEq)]
+enum Source {
+    Own,
+    Site { daemon: Option<String> },
+}
+
+async fn print(global: &Global, args: Selection, source: Source) -> anyhow::Result<Exit> {
     ensure!(!(args.csv && global.json), "choose one of --csv and --json");
     ensure!(
         args.from
@@ -84,9 +110,6 @@ pub async fn run(global: &Global, args: EventsArgs) -> anyhow::Result<Exit> {
         "--from must be earlier than --before"
     );
     let client = connect(global).await?;
-    if args.verify {
-        return verify(client, global.output()).await;
-    }
     let mut subscriber = Subscriber {
         client,
         request: StreamEventsRequest {
@@ -104,7 +127,8 @@ pub async fn run(global: &Global, args: EventsArgs) -> anyhow::Result<Exit> {
             before_time: args.before.and_then(wire_time),
         },
         out: global.output(),
-        sheet: args.csv.then(Sheet::default),
+        sheet: args.csv.then(|| Sheet::new(source != Source::Own)),
+        source,
         lost: false,
     };
     if args.follow {
@@ -140,6 +164,7 @@ struct Subscriber {
     client: Client,
     /// Its `since` moves on with each event.
     request: StreamEventsRequest,
+    source: Source,
     out: Output,
     sheet: Option<Sheet>,
     /// Whether the daemon has gone and not yet come back.
@@ -150,6 +175,8 @@ impl Subscriber {
     async fn follow(&mut self) -> anyhow::Result<()> {
         loop {
             match self.read().await {
+                // No one number says where to resume a site's events.
+                ended if self.source != Source::Own => return ended,
                 Err(error) if !is_outage(&error) => return Err(error),
                 _ if self.lost => {}
                 _ => note("the daemon has gone; waiting for it to come back"),
@@ -164,7 +191,14 @@ impl Subscriber {
     }
 
     async fn read(&mut self) -> anyhow::Result<()> {
-        let mut stream = reply(self.client.stream_events(self.request.clone()).await)?;
+        let mut stream = reply(match self.source.clone() {
+            Source::Own => self.client.stream_events(self.request.clone()).await,
+            Source::Site { daemon } => {
+                let events = Some(self.request.clone());
+                let request = StreamSiteEventsRequest { events, daemon };
+                self.client.stream_site_events(request).await
+            }
+        })?;
         if std::mem::take(&mut self.lost) {
             note(format_args!(
                 "the daemon is back; resuming after event {}",
@@ -184,6 +218,10 @@ impl Subscriber {
                 }
                 Some(Item::DroppedThrough(seq)) => note(format_args!(
                     "warning: some events with numbers up to {seq} are no longer kept"
+                )),
+                Some(Item::Unreadable(events)) => note(format_args!(
+                    "warning: {} could not be read: altered in the database, or from a newer version",
+                    count(events, "event", "events")
                 )),
                 Some(Item::CaughtUp(seq)) => self.resume_after(seq),
                 None => {}

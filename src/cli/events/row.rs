@@ -42,6 +42,8 @@ pub const COLUMNS: [&str; 24] = [
 /// A value for each of [`COLUMNS`], null where the event has none.
 pub struct Row {
     pub values: [Value; COLUMNS.len()],
+    /// Whose event it is, where it was read from a site. It goes before the columns.
+    pub daemon: Option<Value>,
     time: Timestamp,
 }
 
@@ -87,7 +89,8 @@ impl From<Event> for Row {
             rounded(stance.map(|s| s.distance_mm), 1.0),
             json!((!details.is_empty()).then_some(details)),
         ];
-        Self { values, time }
+        let daemon = event.daemon.map(Value::String);
+        Self { values, daemon, time }
     }
 }
 
@@ -116,7 +119,8 @@ pub fn plain(value: &Value) -> String {
 
 impl Serialize for Row {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.fields())
+        let daemon = self.daemon.iter().map(|name| ("daemon", name));
+        serializer.collect_map(daemon.chain(self.fields()))
     }
 }
 
@@ -125,6 +129,9 @@ impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [seq, _, kind, ..] = &self.values;
         let time = self.time.to_zoned_datetime(TimeZone::system());
+        if let Some(daemon) = &self.daemon {
+            write!(f, "{}  ", plain(daemon))?;
+        }
         write!(f, "{seq}  {}  {} ", time.strftime("%F %T"), plain(kind))?;
         let has = |column| self.fields().any(|(other, _)| other == column);
         for (column, value) in self.fields().skip(3) {

@@ -9,26 +9,31 @@ use crate::cli::output::Closed;
 use crate::frame::table::{BYTE_ORDER_MARK, as_text};
 
 /// CSV on standard output.
-#[derive(Default)]
 pub struct Sheet {
     begun: bool,
+    with_daemon: bool,
 }
 
 impl Sheet {
+    pub fn new(with_daemon: bool) -> Self {
+ Self { begun: false, with_daemon }
+}
+
     /// Prints the header, the first time.
     pub fn begin(&mut self) -> anyhow::Result<()> {
         if std::mem::replace(&mut self.begun, true) {
             return Ok(());
         }
-        print(BYTE_ORDER_MARK, COLUMNS.map(String::from))
+        let daemon = self.with_daemon.then_some("daemon");
+        print(BYTE_ORDER_MARK, daemon.into_iter().chain(COLUMNS).map(String::from))
     }
 
     pub fn write(&mut self, row: &Row) -> anyhow::Result<()> {
-        print("", row.values.each_ref().map(cell))
+        print("", row.daemon.iter().chain(&row.values).map(cell))
     }
 }
 
-fn print(prefix: &str, cells: [String; COLUMNS.len()]) -> anyhow::Result<()> {
+fn print(prefix: &str, cells: impl Iterator<Item = String>) -> anyhow::Result<()> {
     let mut line = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
         .from_writer(prefix.as_bytes().to_vec());

@@ -2,10 +2,12 @@
 
 mod decision;
 mod reader;
+mod site;
 mod view;
 
 pub(super) use decision::{Grounds, Trace, decided};
 pub use reader::{EventPage, EventQuery, EventReader};
+pub use site::SiteEventReader;
 pub use view::{Audience, EventView, Mention, ScoresView};
 
 use super::{Core, Engine, EngineError};

@@ -37,7 +37,7 @@ pub struct EventQuery {
 }
 
 /// The next of a query's events. It may hold none, though more are to come.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct EventPage {
     /// In order.
     pub events: Vec<EventView>,
@@ -45,6 +45,8 @@ pub struct EventPage {
     pub dropped: Option<u64>,
     /// If set, this is the newest number, and the reader has reached it.
     pub caught_up: Option<u64>,
+    /// How many of a site's events were passed over, because they could not be opened.
+    pub unreadable: u64,
 }
 
 /// A query under way. It reads only when asked to, so a slow reader holds nothing up.
@@ -57,9 +59,14 @@ pub struct EventReader {
 
 struct Reading {
     cursor: Cursor,
+    filter: Filter,
+}
+
+/// A query that has been checked, and who asks it.
+pub(super) struct Filter {
     query: EventQuery,
     person: Option<PersonId>,
-    audience: Audience,
+    pub(super) audience: Audience,
 }
 
 impl Engine {
@@ -70,33 +77,14 @@ impl Engine {
         query: EventQuery,
         audience: Audience,
     ) -> Result<EventReader, EngineError> {
-        if let Some(kind) = query
-            .kinds
-            .iter()
-            .find(|kind| !Event::KINDS.contains(&kind.as_str()))
-        {
-            let kinds = Event::KINDS.join(", ");
-            return Err(EngineError::Invalid(format!(
-                "no event has the kind \"{kind:.40}\"; the kinds are {kinds}"
-            )));
-        }
         let reading = self
             .blocking(move |core| {
-                let person = query
-                    .person
-                    .as_ref()
-                    .map(|alias| find(&core.roster.read(), alias, &audience))
-                    .transpose()?;
+                let filter = Filter::new(&core.roster.read(), query, audience)?;
                 // What is already on a failing disk is still worth reading. The writer logs the cause.
                 core.trail.flush().ok();
-                let cursor = core.trail.cursor(query.since)?;
-                let mut reading = Reading {
-                    cursor,
-                    query,
-                    person,
-                    audience,
-                };
-                if let Some(last) = reading.query.last
+                let cursor = core.trail.cursor(filter.query.since)?;
+                let mut reading = Reading { cursor, filter };
+                if let Some(last) = reading.filter.query.last
                     && let Some(since) = reading.before_newest(core, last.get())?
                 {
                     reading.cursor = core.trail.cursor(Some(since))?;
@@ -168,13 +156,13 @@ impl EventReader {
                 let wanted = batch
                     .records
                     .iter()
-                    .filter(|record| reading.wants(&roster, record));
+                    .filter(|record| reading.filter.wants(&roster, record));
                 Ok(EventPage {
                     events: wanted
-                        .map(|record| reading.audience.view(&roster, record))
+                        .map(|record| reading.filter.audience.view(&roster, record))
                         .collect(),
                     dropped: batch.dropped,
-                    caught_up: batch.caught_up,
+                    caught_up: batch.caught_up, unreadable: 0,
                 })
             })
             .await?;
@@ -187,7 +175,7 @@ impl Reading {
     /// The number just before the newest `count` wanted events, if there are that many. The trail
     /// reads only forwards, so this takes ever longer stretches of it, going back from its end.
     fn before_newest(&self, core: &Core, mut count: usize) -> Result<Option<u64>, EngineError> {
-        let floor = self.query.since.unwrap_or(0);
+        let floor = self.filter.query.since.unwrap_or(0);
         let (mut end, mut span) = (*core.trail.watch().borrow(), count as u64);
         while end > floor {
             let start = end.saturating_sub(span).max(floor);
@@ -206,15 +194,32 @@ impl Reading {
         loop {
             let batch = core.trail.read(&mut cursor)?;
             let roster = core.roster.read();
-            let wanted = |record: &&Record| record.seq <= end && self.wants(&roster, record);
+            let wanted = |record: &&Record| record.seq <= end && self.filter.wants(&roster, record);
             found.extend(batch.records.iter().filter(wanted).map(|record| record.seq));
             if batch.caught_up.is_some() || batch.records.iter().any(|record| record.seq >= end) {
                 return Ok(found);
             }
         }
     }
+}
 
-    fn wants(&self, roster: &Roster, Record { time, event, .. }: &Record) -> bool {
+impl Filter {
+    pub(super) fn new(roster: &Roster, query: EventQuery, audience: Audience) -> Result<Self, EngineError> {
+        if let Some(kind) = query
+            .kinds
+            .iter()
+            .find(|kind| !Event::KINDS.contains(&kind.as_str()))
+        {
+            let kinds = Event::KINDS.join(", ");
+            return Err(EngineError::Invalid(format!(
+                "no event has the kind \"{kind:.40}\"; the kinds are {kinds}"
+            )));
+        }
+        let person = query.person.as_ref().map(|alias| find(roster, alias, &audience));
+        Ok(Self { person: person.transpose()?, query, audience })
+    }
+
+    pub(super) fn wants(&self, roster: &Roster, Record { time, event, .. }: &Record) -> bool {
         let (query, decision) = (&self.query, event.decision());
         // Without the right to scores, the filter must not tell who was closest either.
         let closest = decision

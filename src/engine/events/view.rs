@@ -47,6 +47,9 @@ pub struct ScoresView {
     reason = "the fields are those of `Record` and `Decision`"
 )]
 pub struct EventView {
+    /// Whose event it is, where it was read from a site.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub daemon: Option<String>,
     pub seq: u64,
     pub time: Timestamp,
     pub kind: &'static str,
@@ -93,6 +96,7 @@ impl Audience {
         let (event, decision) = (&record.event, record.event.decision());
         let closest = decision.and_then(|d| d.closest).filter(|_| self.scores);
         EventView {
+            daemon: None,
             seq: record.seq,
             time: record.time,
             kind: event.kind(),

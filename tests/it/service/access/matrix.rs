@@ -18,9 +18,9 @@ fn allowed(rpc: &str) -> &'static str {
         "EnrollLive" | "Preview" => "admin enroller kiosk +",
         "ListPeople" | "GetPerson" | "ListGalleries" | "GetGallery" => "admin enroller auditor +",
         "SuspendPerson" | "ResumePerson" | "ExportPerson" | "DeletePerson" => "admin +",
-        "ImportPeople" => "admin",
-        "StreamEvents" => "admin auditor +",
-        "ListTokens" | "VerifyEvents" => "admin auditor",
+        "ImportPeople" | "ForgetDaemon" => "admin",
+        "StreamEvents" | "StreamSiteEvents" => "admin auditor +",
+        "ListTokens" | "VerifyEvents" | "ListDaemons" => "admin auditor",
         "CreateGallery" | "DeleteGallery" | "CreateToken" | "RevokeToken" | "Backup" => "admin",
         _ => panic!("say here who may call {rpc}, and give it a row in src/api/access/rules.rs"),
     }
