@@ -17,7 +17,7 @@ pub(in crate::engine) type Enquiries = Mutex<Option<Link>>;
 impl Core {
     pub(in crate::engine) fn enquire<T>(
         &self,
-        question: impl FnOnce(&mut Link) -> Result<T, SiteError>,
+        mut question: impl FnMut(&mut Link) -> Result<T, SiteError>,
     ) -> Result<T, EngineError> {
         let refuse = |why: &str| EngineError::NotAllowed(why.to_owned());
         let site = self.site.as_ref().ok_or_else(|| {
@@ -28,7 +28,12 @@ impl Core {
         let link = link.as_mut().ok_or_else(|| {
             refuse("this daemon was started without --site, so it cannot ask its site's database")
         })?;
-        Ok(question(link)?)
+        // A connection that lay idle may not have outlived the database's last restart.
+        let was_idle = link.is_connected();
+        Ok(match question(link) {
+            Err(SiteError::Unreachable(_)) if was_idle => question(link),
+            answer => answer,
+        }?)
     }
 }
 

@@ -22,6 +22,7 @@ async fn catch_up(stream: &mut Streaming<StreamEventsResponse>) -> (Vec<Event>, 
         match stream.message().await.unwrap().unwrap().item.unwrap() {
             Item::Event(event) => events.push(event),
             Item::DroppedThrough(_) => dropped = true,
+            Item::Unreadable(_) => panic!("only a site has such events"),
             Item::CaughtUp(_) => return (events, dropped),
         }
     }
@@ -260,7 +261,7 @@ async fn a_subscriber_that_never_reads_stalls_nobody_and_nothing_piles_up_for_it
                 (last, received) = (event.seq, received + 1);
             }
             Item::DroppedThrough(seq) => dropped = seq,
-            Item::CaughtUp(_) => panic!("caught up twice"),
+            other => panic!("{other:?} while following"),
         }
     }
     assert!(dropped > 0 && received < FLOOD * 3 / 4, "{received}");
