@@ -10,7 +10,9 @@ use tonic::Status;
 use super::proto::stream_events_response::Item;
 use super::proto::{self, StreamEventsRequest, StreamEventsResponse, VerifyEventsResponse};
 use super::{reply, request};
-use crate::engine::{Audience, Engine, EngineError, EventQuery, EventReader, EventView, Mention, SiteEventReader};
+use crate::engine::{
+    Audience, Engine, EngineError, EventQuery, EventReader, EventView, Mention, SiteEventReader,
+};
 use crate::store::events::{TrailError, Verified};
 
 /// How many messages wait for a subscriber. The rest stay on the disk until it reads.
@@ -53,7 +55,9 @@ pub(super) async fn stream_site(
     call: proto::StreamSiteEventsRequest,
 ) -> Result<Stream, Status> {
     let events = call.events.unwrap_or_default();
-    let reader = engine.site_events(query(&events)?, call.daemon, audience).await?;
+    let reader = engine
+        .site_events(query(&events)?, call.daemon, audience)
+        .await?;
     Ok(serve(engine, Reader::Site(reader), events.follow))
 }
 
@@ -86,9 +90,9 @@ async fn pump(
     let mut live = false;
     while follow || !live {
         let page = match &mut reader {
- Reader::Own(reader) => reader.next().await?,
- Reader::Site(reader) => reader.next().await?,
-};
+            Reader::Own(reader) => reader.next().await?,
+            Reader::Site(reader) => reader.next().await?,
+        };
         let events = page.events.into_iter().map(|view| Item::Event(event(view)));
         let caught_up = page.caught_up.filter(|_| !live);
         live |= caught_up.is_some();

@@ -3,10 +3,10 @@
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use super::{Exit, site};
 use super::args::Global;
 use super::client::{connect, reply, word};
 use super::output::{self, count};
+use super::{Exit, site};
 use crate::api::proto::{DoorStatus, OutputStatus, StatusRequest};
 
 pub async fn run(global: &Global) -> anyhow::Result<Exit> {

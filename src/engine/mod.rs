@@ -52,7 +52,9 @@ pub use dates::Expiry;
 pub use enrol::{CaptureReport, Enrollee, Enrolment};
 pub use erasure::Receipt;
 pub use error::EngineError;
-pub use events::{Audience, EventPage, EventQuery, EventReader, EventView, Mention, ScoresView};
+pub use events::{
+    Audience, EventPage, EventQuery, EventReader, EventView, Mention, ScoresView, SiteEventReader,
+};
 pub use export::{EXPORT_RECORD, ExportFile};
 pub use galleries::Gallery;
 pub use list::{Fault, Imported, MAX_LIST_BYTES, PeopleList};
@@ -145,6 +147,8 @@ struct Core {
     store: Mutex<Store>,
     roster: Arc<RwLock<Roster>>,
     site: Option<site::Site>,
+    reporting: site::report::Reporting,
+    enquiries: site::members::Enquiries,
     tokens: Tokens,
     trainer: Trainer,
     calendar: expiry::Calendar,
@@ -183,6 +187,8 @@ impl Engine {
                 data_dir: data_dir.to_owned(),
                 config,
                 site,
+                reporting: Default::default(),
+                enquiries: Default::default(),
                 tokens: Tokens::load(&store)?,
                 trail,
                 store: Mutex::new(store),
@@ -203,6 +209,7 @@ impl Engine {
             Actor::Daemon,
         );
         site::start(&engine.0)?;
+        site::report::start(&engine.0)?;
         housekeeping::start(&engine.0)?;
         Ok(engine)
     }

@@ -55,7 +55,10 @@ impl Caller {
     ) -> Result<StatusResponse, Status> {
         status.listen = self.gate.url.clone().unwrap_or_default();
         status.door = self.door();
-        let site = self.engine.site_standing().filter(|_| !self.is_unattended());
+        let site = self
+            .engine
+            .site_standing()
+            .filter(|_| !self.is_unattended());
         status.site = site.map(|site| crate::api::site::standing(site, self.is_admin()));
         if self.is_unattended() {
             (status.people, status.galleries) = (0, 0);

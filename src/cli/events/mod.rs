@@ -90,7 +90,11 @@ pub async fn run(global: &Global, args: EventsArgs) -> anyhow::Result<Exit> {
 }
 
 /// `site events`.
-pub async fn of_site(global: &Global, args: Selection, daemon: Option<String>) -> anyhow::Result<Exit> {
+pub async fn of_site(
+    global: &Global,
+    args: Selection,
+    daemon: Option<String>,
+) -> anyhow::Result<Exit> {
     print(global, args, Source::Site { daemon }).await
 }
 

@@ -90,7 +90,11 @@ impl From<Event> for Row {
             json!((!details.is_empty()).then_some(details)),
         ];
         let daemon = event.daemon.map(Value::String);
-        Self { values, daemon, time }
+        Self {
+            values,
+            daemon,
+            time,
+        }
     }
 }
 

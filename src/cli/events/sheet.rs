@@ -16,8 +16,11 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new(with_daemon: bool) -> Self {
- Self { begun: false, with_daemon }
-}
+        Self {
+            begun: false,
+            with_daemon,
+        }
+    }
 
     /// Prints the header, the first time.
     pub fn begin(&mut self) -> anyhow::Result<()> {
@@ -25,7 +28,10 @@ impl Sheet {
             return Ok(());
         }
         let daemon = self.with_daemon.then_some("daemon");
-        print(BYTE_ORDER_MARK, daemon.into_iter().chain(COLUMNS).map(String::from))
+        print(
+            BYTE_ORDER_MARK,
+            daemon.into_iter().chain(COLUMNS).map(String::from),
+        )
     }
 
     pub fn write(&mut self, row: &Row) -> anyhow::Result<()> {

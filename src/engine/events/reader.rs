@@ -162,7 +162,8 @@ impl EventReader {
                         .map(|record| reading.filter.audience.view(&roster, record))
                         .collect(),
                     dropped: batch.dropped,
-                    caught_up: batch.caught_up, unreadable: 0,
+                    caught_up: batch.caught_up,
+                    unreadable: 0,
                 })
             })
             .await?;
@@ -204,7 +205,11 @@ impl Reading {
 }
 
 impl Filter {
-    pub(super) fn new(roster: &Roster, query: EventQuery, audience: Audience) -> Result<Self, EngineError> {
+    pub(super) fn new(
+        roster: &Roster,
+        query: EventQuery,
+        audience: Audience,
+    ) -> Result<Self, EngineError> {
         if let Some(kind) = query
             .kinds
             .iter()
@@ -215,8 +220,15 @@ impl Filter {
                 "no event has the kind \"{kind:.40}\"; the kinds are {kinds}"
             )));
         }
-        let person = query.person.as_ref().map(|alias| find(roster, alias, &audience));
-        Ok(Self { person: person.transpose()?, query, audience })
+        let person = query
+            .person
+            .as_ref()
+            .map(|alias| find(roster, alias, &audience));
+        Ok(Self {
+            person: person.transpose()?,
+            query,
+            audience,
+        })
     }
 
     pub(super) fn wants(&self, roster: &Roster, Record { time, event, .. }: &Record) -> bool {

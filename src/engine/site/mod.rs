@@ -5,7 +5,9 @@ mod apply;
 mod contact;
 mod desk;
 mod follow;
+pub(super) mod members;
 mod merge;
+pub(super) mod report;
 
 use std::path::Path;
 use std::time::Duration;

@@ -2,8 +2,10 @@
 //! its manual, and `migrations/site` its schema.
 
 mod config;
+pub mod daemons;
 mod entry;
 mod error;
+pub mod events;
 mod link;
 mod membership;
 mod records;

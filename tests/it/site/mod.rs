@@ -1,5 +1,7 @@
 //! Daemons of the real binary that share simulated people through a real PostgreSQL.
 
+mod operator;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

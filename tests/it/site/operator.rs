@@ -28,7 +28,8 @@ fn any_daemon_shows_every_daemon_and_its_events_once() {
     (desk.run(&["site", "events", "--since=1"])).fails_with("needs one daemon");
 
     site.database.stop();
-    desk.run(&["site", "status"]).fails_with("cannot be reached");
+    desk.run(&["site", "status"])
+        .fails_with("cannot be reached");
     let suspended = gate.run(&["people", "suspend", "ada"]).exits(0);
     assert!(suspended.stderr.contains("only at this daemon"));
     assert_eq!(gate.status()["site"]["unsent_suspensions"], 1);
