@@ -1,6 +1,7 @@
 //! The figures in `docs/performance.md`. Arguments name the sections to run; with none, all run.
 
 mod descriptors;
+mod doors;
 mod files;
 mod frame;
 mod generated;
@@ -20,6 +21,9 @@ mod compose;
 #[path = "../../tests/it/support/daemon.rs"]
 #[allow(dead_code, clippy::unwrap_used)]
 mod daemon;
+#[path = "../../tests/it/support/postgres.rs"]
+#[allow(dead_code, clippy::unwrap_used)]
+mod postgres;
 
 use std::path::{Path, PathBuf};
 
@@ -37,6 +41,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("grpc", grpc::run),
     ("store", store::run),
     ("growth", growth::run),
+    ("site", doors::run),
 ];
 
 fn main() -> anyhow::Result<()> {

@@ -1,6 +1,6 @@
 //! Stores of generated people, and the real binary as their daemon and its client.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -51,6 +51,7 @@ impl Builder {
             folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?,
             profile: self.pipeline.profile(),
             ids: Vec::new(),
+            flags: Vec::new(),
         };
         let mut store = Store::open(&site.data_dir())?;
         while site.ids.len() < people {
@@ -110,6 +111,8 @@ pub struct Site {
     pub profile: Profile,
     /// The generated people, by number.
     pub ids: Vec<PersonId>,
+    /// Further flags of its daemon.
+    pub flags: Vec<OsString>,
 }
 
 impl Site {
@@ -157,7 +160,7 @@ impl Site {
         let profile = self.profile.name();
         let words = format!("serve --camera none --log-level error --profile {profile}");
         let (daemon, ms) = wall_ms(|| {
-            let mut daemon = Daemon(self.command(&words).spawn()?);
+            let mut daemon = Daemon(self.command(&words).args(&self.flags).spawn()?);
             let socket = self.data_dir().join("depthgate.sock");
             while !socket.exists() || self.time("status", &[]).is_err() {
                 ensure!(daemon.0.try_wait()?.is_none(), "the daemon ended");

@@ -1,6 +1,10 @@
 //! Daemons of the real binary that share simulated people through a real PostgreSQL.
 
 mod operator;
+mod order;
+mod outage;
+mod sharing;
+mod trust;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,11 +12,12 @@ use std::process::Command;
 
 use depthgate::frame::write_capture;
 use depthgate::simulator::{Person, Stance};
+use depthgate::store::make_site_key;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::door::peers::private_address;
-use crate::support::daemon::{Daemon, Run, depthgate, wait_for};
+use crate::support::daemon::{Daemon, Process, Run, depthgate, wait_for};
 use crate::support::postgres::Postgres;
 use crate::support::skip;
 
@@ -32,7 +37,7 @@ impl Site {
             .or_else(|| skip("PostgreSQL is not installed"))?;
         let files = TempDir::new().unwrap();
         let site = Self { database, files };
-        keygen(&site.path("site.key"));
+        make_site_key(&site.path("site.key")).unwrap();
         Some(site)
     }
 
@@ -77,7 +82,7 @@ impl Site {
     #[track_caller]
     fn enrol(&self, daemon: &Daemon, people: &[&str]) {
         for who in people {
-            enrol_as(daemon, who, &self.face(who), &[]).exits(0);
+            enrol_as(daemon, who, &self.face(who)).exits(0);
         }
     }
 
@@ -104,14 +109,16 @@ impl Site {
     }
 }
 
-fn keygen(file: &Path) {
-    Run::of(depthgate().args(["site", "keygen"]).arg(file)).exits(0);
+/// What `serve` leaves when it will not start on this store.
+fn refusal(store: &Path, set_up: impl FnOnce(&mut Command) -> &mut Command) -> Run {
+    let mut serve = depthgate();
+    Process::start(set_up(serve.arg("serve").arg("--data-dir").arg(store))).finish()
 }
 
 /// Tries to enrol a face, whether or not it is someone else's too.
-fn enrol_as(daemon: &Daemon, alias: &str, face: &Path, flags: &[&str]) -> Run {
+fn enrol_as(daemon: &Daemon, alias: &str, face: &Path) -> Run {
     let enroll = ["enroll", alias, "--override=duplicate", "--consent=a test"];
-    daemon.json(&[&enroll, flags].concat(), [face])
+    daemon.json(&enroll, [face])
 }
 
 /// Waits until the daemons list the same people and galleries, and gives the people.
