@@ -1,7 +1,7 @@
 //! Bringing the local copy up to the site's head.
 
 use super::desk::Exchange;
-use crate::engine::{EngineError, templates};
+use crate::engine::{EngineError, memory, templates};
 use crate::store::site::{Entry, Membership};
 use crate::store::{Change, Person, PersonId, SampleId, SiteError, Store};
 
@@ -112,7 +112,11 @@ impl Exchange<'_> {
                 false => roster.remove_gallery(&name),
             }
         }
+        drop(roster);
         *self.site.membership.lock() = Some(member);
+        if plan.wanted.len() >= SAMPLES_IN_A_PAGE / 2 {
+            memory::trim();
+        }
         Ok(())
     }
 

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::desk::Exchange;
-use crate::engine::EngineError;
 use crate::engine::roster::Roster;
+use crate::engine::{EngineError, memory};
 use crate::store::site::{Entry, Membership};
 use crate::store::{Change, GalleryName, Person, PersonId, SampleId, SiteError, Store};
 
@@ -38,6 +38,7 @@ impl Exchange<'_> {
                 .into_iter()
                 .map(|(person, sample)| store.shared_sample(person, sample));
             seen = self.link.publish(seen, &entries, samples)?;
+            memory::trim();
         }
         let rejoined = self.site.membership.lock().is_some();
         tracing::info!(sent = entries.len(), rejoined, "joined the site");
