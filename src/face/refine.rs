@@ -7,6 +7,8 @@ use super::mean_face::Marker;
 use super::patch::Patch;
 use super::{Fit, Pose};
 
+/// Texture has a power of about 1. Without a floor, a blank picture's rounding would pass for it.
+const LEAST_POWER: f32 = 0.01;
 /// A marker counts as visible when the cosine between its normal and the view exceeds this.
 pub(super) const MIN_FACING: f32 = 0.2;
 /// The robust cost of a marker that lies on nothing.
@@ -163,6 +165,7 @@ fn linearise(patch: &Patch, batches: &[Batch], pose: Pose) -> (Fit, SMatrix<f32,
         gradient[i] = sums[7].sum();
     }
     let visible = visible.sum();
+    let seen_power = seen_power.sum().max(LEAST_POWER * visible);
     let fit = Fit {
         pose,
         shape_cost: if visible > 0.0 {
@@ -170,7 +173,7 @@ fn linearise(patch: &Patch, batches: &[Batch], pose: Pose) -> (Fit, SMatrix<f32,
         } else {
             MISS_COST
         },
-        likeness: product.sum() / (seen_power.sum() * mean_power.sum()).sqrt().max(1e-6),
+        likeness: product.sum() / (seen_power * mean_power.sum()).sqrt().max(1e-6),
     };
     (fit, normal, gradient)
 }
