@@ -13,7 +13,7 @@ pub enum SiteError {
     #[error("the site's settings: {0}")]
     Setting(String),
     /// There is no connection, for this cause.
-    #[error("the site's database cannot be reached, so nothing can be changed: {0}")]
+    #[error("the site's database cannot be reached: {0}")]
     Unreachable(String),
     /// The connection failed during a commit.
     #[error(
@@ -43,7 +43,7 @@ pub enum SiteError {
     OtherSite,
     /// The store and the site have different people under one alias or card.
     #[error(
-        "this store cannot join, and nothing was changed: the site has someone else with the id or card of {0}; erase or change them here without --site, or start from an empty data directory"
+        "this store cannot join, and nothing was changed: the site has someone else with the id or card of {0}; erase or change them here without --site, after `depthgate site leave` if it has joined before, or start from an empty data directory"
     )]
     Clash(String),
     /// A row does not open under the site key, or is missing.
