@@ -5,25 +5,24 @@ use std::sync::Arc;
 
 use nalgebra::{Point2, Point3};
 
-use super::detector::{SWEEP_PIXELS, Spotter};
-use super::heads::{Thing, candidates, near_regions};
+use super::detector::Spotter;
+use super::heads::{Thing, candidates};
 use super::patch::region_about;
-use super::quality::{FARTHEST_MM, NEAREST_MM, is_dark};
+use super::quality::{FARTHEST_MM, is_dark};
 use super::register::{Effort, Start, doubt, finish, search};
 use super::search::could_be_face;
+use super::sweep::{by_size, is_too_near, middle_of};
 use super::{
     Detection, Detector, FaceCrop, FaceError, Fit, Frontal, MeanFace, Patch, Placing, Refusal, Zone,
 };
-use crate::frame::{Frame, Region};
+use crate::frame::Frame;
 
 /// The sides that Viola-Jones's box has on real faces.
 pub(super) const BOX_MM: std::ops::Range<f32> = 112.0..225.0;
 /// Someone further away than this is not at the camera.
 const BYSTANDER_MM: f32 = FARTHEST_MM + 400.0;
 /// Beyond this depth is too coarse to tell a face by.
-const COARSE_MM: f32 = FARTHEST_MM + 100.0;
-/// A face too near to measure leaves a hole in the depth this wide at least, in focal lengths.
-const NEAR_FACE_SIDE: f32 = 0.2;
+pub(super) const COARSE_MM: f32 = FARTHEST_MM + 100.0;
 /// Faces whose middles are closer together than this are one face.
 const APART_MM: f32 = 100.0;
 /// The middle of a face, and of Viola-Jones's box on it, in face space.
@@ -58,7 +57,7 @@ pub enum Sighting {
 
 /// Finds faces.
 pub struct Finder {
-    spotter: Spotter,
+    pub(super) spotter: Spotter,
     /// Whether a face counts only when Viola-Jones sees it.
     needs_box: bool,
     mean: Arc<MeanFace>,
@@ -154,23 +153,6 @@ impl Finder {
             }
         }
         Ok(self.choose(leads, bystander_mm, wanted))
-    }
-
-    /// Whether colour shows a face that is too near to have depth. [`Self::find`] looks for one
-    /// only when it is sure of no other.
-    pub fn sees_too_near(&self, frame: &Frame) -> Result<bool, FaceError> {
-        let least = NEAR_FACE_SIDE * frame.intrinsics().fx;
-        for region in near_regions(frame, 0.0)? {
-            if region.width.min(region.height) as f32 >= least {
-                let unmeasured = |found: &Detection| {
-                    middle_of(frame, *found).is_none() && is_too_near(by_size(frame, *found))
-                };
-                if self.spotter.sweep(frame, region)?.iter().any(unmeasured) {
-                    return Ok(true);
-                }
-            }
-        }
-        Ok(false)
     }
 
     /// Registers the face of a crop. The same crop always gives the same face.
@@ -365,58 +347,6 @@ impl Finder {
             },
         }
     }
-
-    /// The faces of real size or more on a head.
-    fn sweep_head(&self, frame: &Frame, head: Point3<f32>) -> Result<Vec<Detection>, FaceError> {
-        let least = 0.9 * BOX_MM.start * frame.intrinsics().fx / head.z;
-        region_about(frame, head, 130.0).map_or(Ok(Vec::new()), |region| {
-            self.spotter.sweep_from(frame, region, least)
-        })
-    }
-
-    /// Faces of any size on whatever is near or unmeasured; failing that, on each small sheet. If
-    /// there is a sure face that only lacks its box, a large frame is searched there alone.
-    fn sweep(
-        &self,
-        frame: &Frame,
-        things: &[Thing],
-        unboxed: Option<Point3<f32>>,
-        bystander_mm: f32,
-    ) -> Result<Vec<Detection>, FaceError> {
-        let (height, width) = frame.dim();
-        if (height * width) as f32 <= 1.5 * SWEEP_PIXELS {
-            return self.spotter.sweep(
-                frame,
-                Region {
-                    x: 0,
-                    y: 0,
-                    width,
-                    height,
-                },
-            );
-        }
-        if let Some(face) = unboxed {
-            return self.sweep_head(frame, face);
-        }
-        let mut found = Vec::new();
-        for region in near_regions(frame, bystander_mm + 200.0)? {
-            found.extend(self.spotter.sweep(frame, region)?);
-        }
-        let sheets = things
-            .iter()
-            .filter(|thing| !thing.rounded && thing.centre.z < COARSE_MM);
-        for region in sheets
-            .filter_map(|sheet| region_about(frame, sheet.centre, 130.0))
-            .take(3)
-        {
-            if found.is_empty() {
-                found = self.spotter.sweep(frame, region)?;
-            }
-        }
-        found.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
-        found.truncate(4);
-        Ok(found)
-    }
 }
 
 /// Darkness hides a face, on the nearest head or anywhere.
@@ -433,34 +363,6 @@ fn without_face(frame: &Frame, things: &[Thing]) -> Refusal {
     } else {
         Refusal::NoFace
     }
-}
-
-/// The sensor sees nothing that is too near or far, and only the face's size can tell where it is.
-fn by_size(frame: &Frame, found: Detection) -> Point3<f32> {
-    let camera = frame.intrinsics();
-    let z_mm = found.usual_mm() * camera.fx / found.size;
-    camera.unproject(found.centre.x, found.centre.y, z_mm)
-}
-
-fn is_too_near(guess: Point3<f32>) -> bool {
-    guess.z < NEAREST_MM + 70.0
-}
-
-/// The point at the middle of a box, at the median depth there; `None` if little was measured.
-fn middle_of(frame: &Frame, found: Detection) -> Option<Point3<f32>> {
-    let Detection { centre, size, .. } = found;
-    let region = Region::around(centre.x, centre.y, size * 0.3, frame.dim())?;
-    let measured = region
-        .cut(&frame.depth().0)
-        .into_iter()
-        .filter(|&mm| mm > 0);
-    let mut depths: Vec<u16> = measured.collect();
-    if depths.len() * 4 < region.width * region.height {
-        return None;
-    }
-    let middle = depths.len() / 2;
-    let z = f32::from(*depths.select_nth_unstable(middle).1);
-    Some(frame.intrinsics().unproject(centre.x, centre.y, z))
 }
 
 impl Face {

@@ -22,6 +22,7 @@ mod refine;
 mod refusal;
 mod register;
 mod search;
+mod sweep;
 mod track;
 mod view;
 mod viola_jones;
