@@ -30,7 +30,7 @@ help:
 	@echo 'make bench     time depthgate beside its peers; needs DEPTHGATE_MODELS and micromamba; ARGS names sections'
 	@echo 'make fit       fit the shipped numbers again, to the sets in DATA; needs DEPTHGATE_MODELS'
 	@echo 'make accuracy  cross-validate every profile on them; ARGS=--channels weighs each channel'
-	@echo 'make fuzz      fuzz each parser for SECONDS (600)'
+	@echo 'make fuzz      fuzz the parsers for SECONDS (600)'
 	@echo 'make deps      install the missing Debian packages, as each of the others does first'
 
 demo: deps

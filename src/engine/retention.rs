@@ -109,7 +109,6 @@ impl<K: Ord + Copy> Absences<K> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -188,11 +187,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(256))]
         #[test]
         fn no_calendar_hastens_an_erasure_while_the_daemon_runs(
             readings in prop::collection::vec(-20_000..20_000i64, 29),

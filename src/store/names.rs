@@ -132,7 +132,6 @@ impl Default for GalleryName {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -176,7 +175,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn a_stored_name_finds_itself(text in "[ \u{feff}e\u{301}\u{2000}]{0,3}\\PC{0,20}") {

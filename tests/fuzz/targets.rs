@@ -1,4 +1,4 @@
-//! A libFuzzer target for each parser of ours; `FUZZ_TARGET` names the one to run. `make fuzz`
+//! libFuzzer targets for our parsers; `FUZZ_TARGET` names the one to run. `make fuzz`
 //! runs them all. Signed formats are met as an attacker without the key meets them, and what lies
 //! under a seal has a target of its own.
 #![no_main]

@@ -105,7 +105,6 @@ fn crc(bytes: &[u8]) -> u16 {
 #[cfg(test)]
 pub(super) mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -126,11 +125,7 @@ pub(super) mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(6),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn a_command_is_found_after_noise_and_another_readers_reply(

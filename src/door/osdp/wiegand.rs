@@ -114,7 +114,6 @@ mod tests {
     use std::collections::HashMap;
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::Format::*;
     use super::*;
@@ -193,11 +192,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(6),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn a_panel_decodes_the_card_and_finds_both_parities_right(facility: u64, number: u64) {

@@ -97,7 +97,6 @@ fn flaw<F>(glimpse: &Glimpse<F>) -> f32 {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::super::glimpse::script::{Frame, kinship, play};
     use super::*;
@@ -144,11 +143,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(256))]
         #[test]
         fn only_one_persons_frames_since_the_last_doubt_are_fused(script in "[aaaAbBz.2>#]{1,40}") {
             let mut track = Track::new();

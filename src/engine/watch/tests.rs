@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::porter::{Act, Porter, Sight};
 use super::{DoorConfig, DoorMode, DoorState};
@@ -186,11 +185,7 @@ fn a_card_door_needs_both_in_either_order() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(256))]
     #[test]
     fn only_a_facing_enrolled_frame_grants_and_nobody_twice_in_a_stay(
         stays in prop::collection::vec("[aaAbczz.2>#~*]{1,60}", 1..4),
