@@ -45,8 +45,9 @@ test: test-deps
 	cargo test --locked --doc
 	$(MAKE) test-web
 
+# With the tests named too, the libraries have the same features, and nothing is built again.
 test-web: deps web-deps
-	cargo build --locked
+	cargo build --locked --bins --test it
 	$(if $(BROWSER_FOUND)$(CI),npm test,@echo 'skipped: the tests in a browser need Chromium')
 
 test-deps:
