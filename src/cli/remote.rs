@@ -1,7 +1,6 @@
 //! Reaching a daemon over TCP, with a token.
 
 use std::env::{self, VarError};
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -11,7 +10,7 @@ use tonic::service::Interceptor;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity, Uri};
 use tonic::{Request, Status};
 
-use crate::frame::read_text;
+use crate::frame::{is_loopback, read_text};
 
 /// There is no flag for the token itself: other users can read a command line.
 const TOKEN_VARIABLE: &str = "DEPTHGATE_TOKEN";
@@ -116,12 +115,6 @@ impl Remote {
         value.set_sensitive(true);
         Ok(Bearer(Some(value)))
     }
-}
-
-fn is_loopback(host: &str) -> bool {
-    let address = host.parse::<IpAddr>();
-    host.eq_ignore_ascii_case("localhost")
-        || address.is_ok_and(|ip| ip.to_canonical().is_loopback())
 }
 
 #[cfg(test)]

@@ -11,17 +11,16 @@ mod webhook;
 use std::sync::Arc;
 use std::time::Duration;
 
-use depthgate::camera::{Camera, CameraConfig, SourceSpec};
+use depthgate::camera::SourceSpec;
 use depthgate::engine::{
-    DoorConfig, DoorState, Engine, EngineConfig, Enrollee, Medium, Ruling, Terms, Upload, Watch,
+    DoorConfig, DoorState, Engine, Enrollee, Medium, Ruling, Terms, Upload, Watch,
 };
 use depthgate::frame::{EncodedCapture, Frame};
 use depthgate::pipeline::{Pipeline, Profile};
 use depthgate::simulator::{Person, Stance};
 use tempfile::TempDir;
 
-/// Longer than anything takes on a loaded machine.
-const PATIENCE: Duration = Duration::from_secs(120);
+use crate::support::{PATIENCE, open_engine};
 
 /// Waits for something that must happen.
 async fn soon<T>(future: impl Future<Output = T>) -> T {
@@ -47,19 +46,7 @@ fn seed(who: &str) -> u64 {
 /// An engine on a new store, whose replay waits to be released.
 fn open(source: SourceSpec, pipeline: Pipeline) -> (Engine, TempDir) {
     let dir = tempfile::tempdir().unwrap();
-    let camera = Camera::start_held(CameraConfig {
-        source,
-        stall_seconds: 20.0,
-        hang_seconds: 60.0,
-        ..CameraConfig::default()
-    });
-    let config = EngineConfig {
-        live_timeout: PATIENCE,
-        enrol_timeout: PATIENCE,
-        ..EngineConfig::default()
-    };
-    let engine = Engine::open(dir.path(), pipeline, camera.unwrap(), config).unwrap();
-    (engine, dir)
+    (open_engine(dir.path(), source, pipeline), dir)
 }
 
 fn enrollee(alias: &str, card: Option<&str>) -> Enrollee {

@@ -29,8 +29,7 @@ use tokio_util::sync::CancellationToken;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Status};
 
-/// Longer than anything takes on a loaded machine.
-const PATIENCE: Duration = Duration::from_secs(120);
+use crate::support::{PATIENCE, open_engine};
 
 struct Served {
     engine: Engine,
@@ -42,22 +41,7 @@ struct Served {
 
 fn open(data_dir: &Path, source: SourceSpec) -> Engine {
     let pipeline = crate::support::pipeline(Profile::Classic).for_simulator();
-    open_with(data_dir, source, pipeline)
-}
-
-fn open_with(data_dir: &Path, source: SourceSpec, pipeline: Pipeline) -> Engine {
-    let camera = Camera::start_held(CameraConfig {
-        source,
-        stall_seconds: 20.0,
-        hang_seconds: 60.0,
-        ..CameraConfig::default()
-    });
-    let config = EngineConfig {
-        live_timeout: PATIENCE,
-        enrol_timeout: PATIENCE,
-        ..EngineConfig::default()
-    };
-    Engine::open(data_dir, pipeline, camera.unwrap(), config).unwrap()
+    open_engine(data_dir, source, pipeline)
 }
 
 async fn connect(data_dir: &Path) -> Channel {
@@ -90,7 +74,7 @@ impl Served {
             tempfile::tempdir().unwrap(),
             crate::support::pipeline(profile),
         );
-        Self::serving(open_with(dir.path(), source, pipeline), dir).await
+        Self::serving(open_engine(dir.path(), source, pipeline), dir).await
     }
 
     async fn serving(engine: Engine, dir: TempDir) -> Self {

@@ -9,8 +9,14 @@ pub mod stand_in;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::Duration;
 
+use depthgate::camera::{Camera, CameraConfig, SourceSpec};
+use depthgate::engine::{Engine, EngineConfig};
 use depthgate::pipeline::{Models, Pipeline, Profile};
+
+/// Longer than anything takes on a loaded machine.
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A folder of real data, such as `kiosk`, from `DEPTHGATE_TEST_DATA` or `../shared/data`.
 ///
@@ -82,4 +88,20 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         failure_persistence: None,
         ..Default::default()
     }
+}
+
+/// An engine whose replay waits to be released.
+pub fn open_engine(data_dir: &Path, source: SourceSpec, pipeline: Pipeline) -> Engine {
+    let camera = Camera::start_held(CameraConfig {
+        source,
+        stall_seconds: 20.0,
+        hang_seconds: 60.0,
+        ..CameraConfig::default()
+    });
+    let config = EngineConfig {
+        live_timeout: PATIENCE,
+        enrol_timeout: PATIENCE,
+        ..EngineConfig::default()
+    };
+    Engine::open(data_dir, pipeline, camera.unwrap(), config).unwrap()
 }
