@@ -58,7 +58,7 @@ pub fn fit_mean_face(sets: &[Dataset]) -> Result<FaceMaps, EvalError> {
     Ok(average_face(
         &frontal,
         &people.iter().flatten().collect::<Vec<_>>(),
-    )?)
+    ))
 }
 
 /// Fits a recipe.

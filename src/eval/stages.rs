@@ -44,10 +44,7 @@ pub fn draw_stages(face: &Face, describer: &Describer) -> Result<RgbImage, EvalE
         ("grey entropy, 3/4", tile(&entropy(&maps.grey_entropy[1]))),
         ("depth entropy, 1/2", tile(&entropy(&maps.depth_entropy[0]))),
         ("depth entropy, 3/4", tile(&entropy(&maps.depth_entropy[1]))),
-        (
-            "keypoints",
-            with_keypoints(face, &Keypoints::new(&frontal)?),
-        ),
+        ("keypoints", with_keypoints(face, &Keypoints::new(&frontal))),
         ("frontal grey", tile(&relative(&frontal.grey))),
         (
             "frontal depth",

@@ -5,7 +5,7 @@ use ndarray::{Array2, s};
 use rayon::prelude::*;
 
 use super::filter::local_mean;
-use super::{FaceError, FaceMaps, Frontal, GRID, MeanFace, Patch, Pose, grid_to_mm, register};
+use super::{FaceMaps, Frontal, GRID, MeanFace, Patch, Pose, grid_to_mm, register};
 
 /// Where face space has the tip of the nose, which fixes its origin.
 const NOSE_TIP: Vector3<f32> = Vector3::new(0.0, 28.0, -30.0);
@@ -16,7 +16,7 @@ const ROUNDS: usize = 5;
 /// The mean face of `heads`, starting from nothing but the nose tips of `frontal` ones.
 ///
 /// Each round registers every head to the last mean and averages them again.
-pub fn average_face(frontal: &[&Patch], heads: &[&Patch]) -> Result<FaceMaps, FaceError> {
+pub fn average_face(frontal: &[&Patch], heads: &[&Patch]) -> FaceMaps {
     let depth = Array2::from_shape_fn(GRID, |(row, column)| {
         let (x, y) = grid_to_mm(row as f32, column as f32);
         x * x / 110.0 + (y - 30.0).powi(2) / 350.0 - 14.0
@@ -37,16 +37,16 @@ pub fn average_face(frontal: &[&Patch], heads: &[&Patch]) -> Result<FaceMaps, Fa
             },
         ))
     });
-    let mut maps = mean_of(&by_nose.collect::<Vec<_>>(), dome.maps())?;
+    let mut maps = mean_of(&by_nose.collect::<Vec<_>>(), dome.maps());
     for _ in 0..ROUNDS {
         let mean = MeanFace::new(maps);
         let registered = heads.par_iter().filter_map(|patch| {
             let pose = register(patch, &mean, 100.0, 50.0)?.pose;
             (pose.turn() < MOST_TURN).then(|| Frontal::new(patch, &mean, &pose))
         });
-        maps = mean_of(&registered.collect::<Vec<_>>(), mean.maps())?;
+        maps = mean_of(&registered.collect::<Vec<_>>(), mean.maps());
     }
-    Ok(maps)
+    maps
 }
 
 /// The point that stands out most from its surroundings, near the middle of a frontal head.
@@ -74,7 +74,7 @@ fn nose_tip(patch: &Patch) -> Option<Point3<f32>> {
 }
 
 /// The symmetric mean of the faces, falling back on `prior` where few of them were seen.
-fn mean_of(faces: &[Frontal], prior: &FaceMaps) -> Result<FaceMaps, FaceError> {
+fn mean_of(faces: &[Frontal], prior: &FaceMaps) -> FaceMaps {
     let both_sides = |map: Array2<f32>| &map + &map.slice(s![.., ..;-1]);
     let total = |value: &dyn Fn(&Frontal) -> Array2<f32>| {
         both_sides(faces.iter().fold(Array2::zeros(GRID), |sum, face| {
@@ -86,9 +86,9 @@ fn mean_of(faces: &[Frontal], prior: &FaceMaps) -> Result<FaceMaps, FaceError> {
     // The mean absolute deviation of a normal distribution is 0.8 of its standard deviation.
     let spread = (total(&|face| (&face.depth - &depth).mapv(f32::abs)) + 5.0) / &weight / 0.8;
     let contrast = total(&|face| face.contrast.clone()) / &weight;
-    Ok(FaceMaps {
+    FaceMaps {
         depth,
         spread: local_mean(&spread, &Array2::ones(GRID), 1.5),
         contrast,
-    })
+    }
 }

@@ -5,7 +5,7 @@ use ndarray::Array2;
 
 use super::filter::local_mean;
 use super::imaging::Between;
-use super::{FaceError, Frontal, GRID, grid_to_mm, mm_to_grid};
+use super::{Frontal, GRID, grid_to_mm, mm_to_grid};
 
 /// Landmarks in face space. Pairs are the image's left, then its right.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,7 +28,7 @@ pub struct Keypoints {
 
 impl Keypoints {
     /// Labels a face whose hidden parts have been [completed](Frontal::completed).
-    pub fn new(face: &Frontal) -> Result<Self, FaceError> {
+    pub fn new(face: &Frontal) -> Self {
         let everywhere = Array2::ones(GRID);
         let smooth = local_mean(&face.depth, &everywhere, 1.2);
         // Positive where the surface lies behind its surroundings.
@@ -62,7 +62,7 @@ impl Keypoints {
         let ridge = |cell| -hollow[cell];
         let falling =
             |[row, column]: [usize; 2]| face.seen[[row - 1, column]] - face.seen[[row + 1, column]];
-        Ok(Self {
+        Self {
             nose_tip: find((0.0, 30.0), (6.0, 7.0), &|cell| {
                 (0.35 * (grid_to_mm(cell[0] as f32, 0.0).1 - 30.0) - smooth[cell] - 25.0) / 1.5
             }),
@@ -74,7 +74,7 @@ impl Keypoints {
             outer_brows: pair((47.0, -14.0), (4.0, 5.0), &ridge),
             chin: find((0.0, 92.0), (5.0, 8.0), &ridge),
             chin_bottom: find((0.0, 106.0), (4.0, 8.0), &|cell| 8.0 * falling(cell)),
-        })
+        }
     }
 
     /// Every landmark.

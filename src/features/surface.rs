@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::Descriptor;
 use super::separable::pixels;
 use crate::face::filter::local_mean;
-use crate::face::{FaceError, Frontal, GRID, MeanFace};
+use crate::face::{Frontal, GRID, MeanFace};
 
 /// Grid cells along the side of a histogram's cell: 8 mm.
 const CELL: usize = 4;
@@ -18,7 +18,7 @@ const MIRROR_WEIGHT: f32 = 0.25;
 
 /// The slopes of log brightness, each relative to those about it, so that the light's strength,
 /// its colour and the skin's tone drop out.
-pub fn texture(face: &Frontal) -> Result<Descriptor, FaceError> {
+pub fn texture(face: &Frontal) -> Descriptor {
     slopes(
         &face.grey.mapv(|grey| (grey + 8.0).ln()),
         &face.seen,
@@ -28,7 +28,7 @@ pub fn texture(face: &Frontal) -> Result<Descriptor, FaceError> {
 }
 
 /// The slopes of the face's departure from the mean face.
-pub fn shape(face: &Frontal, mean: &MeanFace) -> Result<Descriptor, FaceError> {
+pub fn shape(face: &Frontal, mean: &MeanFace) -> Descriptor {
     // A bridged hole has the slopes of the bridge, not of the face.
     let seen = &face.seen * &face.measured.mapv(|share| (2.0 * share).min(1.0));
     slopes(&(&face.depth - &mean.maps().depth), &seen, 1.2, None)
@@ -59,7 +59,7 @@ fn slopes(
     seen: &Array2<f32>,
     sigma: f32,
     surround: Option<f32>,
-) -> Result<Descriptor, FaceError> {
+) -> Descriptor {
     let visible = seen.mapv(|seen| f32::from(seen > 0.05));
     let smooth = local_mean(image, &visible, sigma);
     let ([dx, dy], known) = gradients(pixels(&smooth), pixels(&visible));
@@ -127,7 +127,7 @@ fn slopes(
         )
     });
     let (values, weights) = blended.unzip();
-    Ok(Descriptor { values, weights })
+    Descriptor { values, weights }
 }
 
 /// Central differences across and down, and 1 where all four neighbours are visible. Elsewhere
@@ -206,8 +206,8 @@ mod tests {
             let (image, seen) = (noise(seed), noise(seed + 10));
             let flip =
                 |map: &Array2<f32>| map.slice(s![.., ..;-1]).as_standard_layout().into_owned();
-            let expected = slopes(&flip(&image), &flip(&seen), 1.0, Some(3.0)).unwrap();
-            let found = mirrored(&slopes(&image, &seen, 1.0, Some(3.0)).unwrap());
+            let expected = slopes(&flip(&image), &flip(&seen), 1.0, Some(3.0));
+            let found = mirrored(&slopes(&image, &seen, 1.0, Some(3.0)));
             assert_close(&found.values, &expected.values);
             assert_close(&found.weights, &expected.weights);
         }
@@ -216,15 +216,15 @@ mod tests {
     #[test]
     fn gain_and_offset_change_nothing() {
         let (image, seen) = (noise(1), Array2::ones(GRID));
-        let [plain, bright] = [image.clone(), image * 3.0 + 2.0]
-            .map(|image| slopes(&image, &seen, 1.0, None).unwrap());
+        let [plain, bright] =
+            [image.clone(), image * 3.0 + 2.0].map(|image| slopes(&image, &seen, 1.0, None));
         assert_close(&plain.values, &bright.values);
     }
 
     #[test]
     fn a_ramp_fills_the_bin_of_its_direction() {
         let downwards = Array2::from_shape_fn(GRID, |(row, _)| row as f32);
-        let found = slopes(&downwards, &Array2::ones(GRID), 0.6, None).unwrap();
+        let found = slopes(&downwards, &Array2::ones(GRID), 0.6, None);
         let middle = (CELLS.0 / 2 * CELLS.1 + CELLS.1 / 2) * BINS;
         assert_close(
             &found.values[middle..],

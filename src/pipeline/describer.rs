@@ -142,8 +142,8 @@ impl Describer {
         for &channel in self.recipe.channels {
             let descriptor = match channel {
                 Channel::Rise => self.rise(face, Jitter::default()),
-                Channel::Texture => surface::texture(&face.frontal)?,
-                Channel::Shape => surface::shape(&face.frontal, self.finder.mean())?,
+                Channel::Texture => surface::texture(&face.frontal),
+                Channel::Shape => surface::shape(&face.frontal, self.finder.mean()),
                 Channel::Embedding => self.embed(&face.repaired_colour(), face.five_points())?,
                 Channel::Adm => continue,
             };
@@ -152,7 +152,7 @@ impl Describer {
         let pose = face.fit.pose;
         Ok(Description {
             vectors,
-            adm: Some(Adm::new(&Keypoints::new(&face.frontal.completed())?)),
+            adm: Some(Adm::new(&Keypoints::new(&face.frontal.completed()))),
             conditions: Conditions {
                 yaw: pose.yaw(),
                 pitch: pose.pitch(),

@@ -44,7 +44,7 @@ fn eyes_and_nose_tip_are_within_three_pixels_of_the_labels() {
         let Sighting::One(face) = finders[person % 2].find(&frame).unwrap() else {
             continue;
         };
-        let found = Keypoints::new(&face.frontal.completed()).unwrap();
+        let found = Keypoints::new(&face.frontal.completed());
         let pixel = |point| {
             frame.intrinsics().project(
                 Pose {
