@@ -2,7 +2,7 @@
 
 use super::desk::Exchange;
 use crate::engine::{EngineError, memory, templates};
-use crate::store::site::{Entry, Membership};
+use crate::store::site::{Entry, Mark, Membership};
 use crate::store::{Change, Person, PersonId, SampleId, SiteError, Store};
 
 /// One local commit takes at most this many entries, and stops at the one that passes this many samples.
@@ -22,7 +22,7 @@ struct Plan {
 impl Exchange<'_> {
     /// Applies the site's changes until there are no more.
     pub(super) fn catch_up(&mut self, store: &mut Store) -> Result<(), EngineError> {
-        let mut page = Vec::new();
+        let (mut page, mut before_page) = (Vec::new(), Mark::default());
         loop {
             // The head is read after the page, so it vouches for all of it.
             let asked = self.core.calendar.now();
@@ -46,10 +46,10 @@ impl Exchange<'_> {
             }
             self.site.contact.lock().found_changes(asked);
             if !page.is_empty() {
-                self.apply(store, page, member)?;
+                self.apply(store, page, before_page, member)?;
             }
             let applied = self.site.member().applied;
-            page = self.link.entries(applied, PAGE)?;
+            (page, before_page) = (self.link.entries(applied, PAGE)?, head.mark);
             if page.is_empty() && applied < head.mark.version {
                 return Err(SiteError::Damaged("its newest records are missing").into());
             }
@@ -63,6 +63,7 @@ impl Exchange<'_> {
         &mut self,
         store: &mut Store,
         page: Vec<(i64, Entry)>,
+        before_page: Mark,
         mut member: Membership,
     ) -> Result<(), EngineError> {
         let core = self.core;
@@ -73,7 +74,7 @@ impl Exchange<'_> {
         let samples = self.link.samples(&plan.wanted)?;
         if samples.len() < plan.wanted.len() {
             // Someone was erased since the page was read, and reading it again will show that.
-            let moved = self.head()?.mark != member.seen;
+            let moved = self.head()?.mark != before_page;
             return Ok(moved
                 .then_some(())
                 .ok_or(SiteError::Damaged("a person's samples are missing"))?);
