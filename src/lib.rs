@@ -1,6 +1,10 @@
 //! Face recognition for the Kinect v1. `docs/architecture.md` maps the modules; each uses only
 //! those declared before it here.
 
+pub mod text;
+
+pub mod trust;
+
 pub mod frame;
 
 pub mod simulator;

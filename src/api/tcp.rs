@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
 use super::{Pages, ServeError};
-use crate::frame;
+use crate::trust;
 
 /// The PEM files of a TLS listener.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -82,7 +82,7 @@ fn unusable(path: &Path, cause: impl ToString) -> ServeError {
 }
 
 fn read_pem<T: PemObject>(path: &Path, what: &str) -> Result<Vec<T>, ServeError> {
-    frame::read_pem(path, what).map_err(|cause| unusable(path, cause))
+    trust::read_pem(path, what).map_err(|cause| unusable(path, cause))
 }
 
 #[expect(

@@ -19,10 +19,10 @@ use crate::door::mqtt::MqttConfig;
 use crate::door::osdp::OsdpConfig;
 use crate::door::webhook::WebhookConfig;
 use crate::engine::{DoorConfig, EngineConfig, Retention};
-use crate::frame::read_text;
 use crate::matching::Fusion;
 use crate::pipeline::{OwnEmbedding, Profile};
 use crate::store::SiteConfig;
+use crate::text::read_text;
 
 /// Above this a door is as good as open, and the likely cause is a percentage typed as a fraction.
 /// Below it no calibration has the data to say where the threshold lies.

@@ -11,7 +11,7 @@ use super::client::{Client, reply};
 use super::output::{self, count};
 use crate::api::proto::ImportPeopleRequest;
 use crate::engine::MAX_LIST_BYTES;
-use crate::frame::read_at_most;
+use crate::text::read_at_most;
 
 pub async fn run(
     mut client: Client,

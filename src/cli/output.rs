@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::Exit;
-pub use crate::frame::printable;
+pub use crate::text::printable;
 
 /// Whoever read standard output has stopped, as `head` does. Not worth a message.
 #[derive(Debug, thiserror::Error)]

@@ -9,8 +9,8 @@ use super::args::Global;
 use super::config::{Config, ConfigFile};
 use super::models;
 use super::output::note;
-use crate::frame::read_text;
 use crate::pipeline::{Pipeline, Profile, Recipe};
+use crate::text::read_text;
 
 /// The flags of a command that needs a pipeline and no daemon.
 #[derive(Args)]

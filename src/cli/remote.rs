@@ -10,7 +10,8 @@ use tonic::service::Interceptor;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity, Uri};
 use tonic::{Request, Status};
 
-use crate::frame::{is_loopback, read_text};
+use crate::text::read_text;
+use crate::trust::is_loopback;
 
 /// There is no flag for the token itself: other users can read a command line.
 const TOKEN_VARIABLE: &str = "DEPTHGATE_TOKEN";

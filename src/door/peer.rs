@@ -15,7 +15,7 @@ use tokio_rustls::client::TlsStream;
 use tokio_util::either::Either;
 
 use crate::engine::EngineError;
-use crate::frame::{is_loopback, read_pem, verifying};
+use crate::trust::{is_loopback, read_pem, verifying};
 
 /// Why MQTT or a webhook cannot start. It holds no URL or secret.
 #[derive(Debug, thiserror::Error)]

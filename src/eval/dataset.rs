@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::{EvalError, Listed, manifest};
 use crate::face::RiseInput;
-use crate::frame::table::is_digits;
 use crate::frame::{CaptureError, Colour, EncodedCapture, Frame, decode_colour, list_people};
 use crate::simulator::{Person, Stance};
+use crate::text::table::is_digits;
 
 /// One person's captures.
 #[derive(Clone)]

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Origin, Subject};
-use crate::frame::table::{self, Row, Titles, quote};
-use crate::frame::{CameraFile, read_at_most};
+use crate::frame::CameraFile;
+use crate::text::read_at_most;
+use crate::text::table::{self, Row, Titles, quote};
 
 const MAX_BYTES: usize = 64 << 20;
 const MAX_CAPTURES: usize = 200_000;

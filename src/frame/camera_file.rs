@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CaptureError, Intrinsics, read_text};
+use super::{CaptureError, Intrinsics};
+use crate::text::read_text;
 
 /// The contents of `camera.json`. Pixels are those of the depth file as it is stored.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

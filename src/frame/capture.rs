@@ -12,8 +12,8 @@ use image::{EncodableLayout, ExtendedColorType, ImageEncoder};
 use super::decode::{decode_frame, decode_unregistered, holds_millimetres};
 use super::folder::{depth_beside, folder_of, is_depth_name};
 use super::picture::Picture;
-use super::text::read_at_most;
 use super::{CameraFile, CaptureError, Colour, Frame, MAX_FILE_BYTES, Part, RawDepth};
+use crate::text::read_at_most;
 
 /// A capture's files, not yet decoded: what a client uploads.
 #[derive(Clone, PartialEq)]

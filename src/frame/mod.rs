@@ -12,9 +12,6 @@ mod folder;
 mod intrinsics;
 mod picture;
 mod rgbd;
-pub(crate) mod table;
-mod text;
-mod trust;
 
 pub use camera_file::CameraFile;
 pub use capture::{EncodedCapture, read_capture, write_capture};
@@ -24,5 +21,3 @@ pub use folder::{PersonFolder, depth_beside, is_depth_name, list_captures, list_
 pub use intrinsics::Intrinsics;
 pub use picture::{MAX_COLOUR_PIXELS, MAX_DEPTH_PIXELS, MAX_FILE_BYTES};
 pub use rgbd::{Colour, FilledDepth, Frame, FrameError, RawDepth, Region, is_grey, luma};
-pub use text::{decode_text, printable, read_at_most, read_pem, read_text};
-pub use trust::{is_loopback, verifying};

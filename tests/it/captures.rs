@@ -6,8 +6,9 @@ use std::path::Path;
 
 use depthgate::frame::{
     CameraFile, EncodedCapture, Frame, Intrinsics, MAX_FILE_BYTES, RawDepth, decode_colour,
-    list_captures, list_people, read_capture, read_text, write_capture,
+    list_captures, list_people, read_capture, write_capture,
 };
+use depthgate::text::read_text;
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::metadata::Orientation;

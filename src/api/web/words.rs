@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::assets;
 use crate::api::ServeError;
-use crate::frame::read_text;
+use crate::text::read_text;
 
 pub(super) const BUILT_IN: &str = "kiosk/words.json";
 

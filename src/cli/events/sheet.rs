@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::row::{COLUMNS, Row, plain};
 use crate::cli::output::Closed;
-use crate::frame::table::{BYTE_ORDER_MARK, as_text};
+use crate::text::table::{BYTE_ORDER_MARK, as_text};
 
 /// CSV on standard output.
 pub struct Sheet {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use zeroize::Zeroizing;
 
 use crate::door::peer::{LinkError, Peer, Route, Schemes, SecretUrl};
-use crate::frame::read_text;
+use crate::text::read_text;
 
 /// Bytes in a topic prefix, a user, a password or a client id.
 const LONGEST: usize = 4096;

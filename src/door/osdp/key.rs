@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
 use super::OsdpError;
-use crate::frame::read_text;
+use crate::text::read_text;
 
 /// SCBK-D, which the standard publishes.
 const DEFAULT_KEY: &[u8; 16] = b"0123456789:;<=>?";

@@ -8,7 +8,7 @@ use sha2::Sha256;
 use zeroize::Zeroizing;
 
 use crate::door::LinkError;
-use crate::frame::read_text;
+use crate::text::read_text;
 
 const MOST_KEYS: usize = 4;
 

@@ -3,10 +3,10 @@
 use jiff::tz::TimeZone;
 
 use crate::engine::Expiry;
-use crate::frame::table::{
+use crate::store::{Alias, CardNumber, DisplayName, NameError};
+use crate::text::table::{
     check_no_error, check_no_quantity, is_digits, is_placeholder, quote, text,
 };
-use crate::store::{Alias, CardNumber, DisplayName, NameError};
 
 /// An id or a card number, unless a spreadsheet has rewritten it as a quantity.
 fn code<T: std::str::FromStr<Err = NameError>>(what: &str, cell: &str) -> Result<T, String> {

@@ -1,6 +1,6 @@
 //! Which column holds what, by the header's words.
 
-use crate::frame::table::{self, Row, Titles};
+use crate::text::table::{self, Row, Titles};
 
 const MOST_IGNORED: usize = 100;
 

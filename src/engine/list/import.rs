@@ -9,8 +9,8 @@ use jiff::tz::TimeZone;
 use super::{Entry, Fault, MAX_FAULTS, PeopleList};
 use crate::engine::roster::Roster;
 use crate::engine::{Core, Engine, EngineError, Expiry, acceptance, memory, people};
-use crate::frame::table::quote;
 use crate::store::{Actor, Alias, CardNumber, Change, Event, GalleryName, Person};
+use crate::text::table::quote;
 
 /// What an import did, or would do. With any fault it did nothing, and the counts are 0.
 #[derive(Debug, Clone, Default)]

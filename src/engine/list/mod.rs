@@ -11,8 +11,8 @@ use std::collections::HashMap;
 use jiff::tz::TimeZone;
 
 use super::{EngineError, Expiry};
-use crate::frame::table::{self, Row};
 use crate::store::{Alias, CardNumber, DisplayName};
+use crate::text::table::{self, Row};
 use columns::{Columns, Field};
 pub use import::Imported;
 

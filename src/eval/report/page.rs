@@ -8,7 +8,7 @@ use super::charts::{self, CURVES};
 use super::ranked;
 use super::tables::{self, Names, percent};
 use crate::eval::{Findings, Performance, Study};
-use crate::frame::printable;
+use crate::text::printable;
 
 const STYLE: &str = include_str!("style.css");
 

@@ -4,7 +4,7 @@ use std::io;
 
 use super::ranked;
 use crate::eval::{Findings, Performance};
-use crate::frame::table::{BYTE_ORDER_MARK, as_text};
+use crate::text::table::{BYTE_ORDER_MARK, as_text};
 
 pub(super) fn results(findings: &Findings) -> io::Result<Vec<u8>> {
     let header = "study recipe enrolled probes no_face chance rank1 rank1_sd rank5 rank5_sd eer \

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use maud::{Markup, html};
 
 use crate::eval::{Failure, Findings, Performance, Study};
-use crate::frame::printable;
+use crate::text::printable;
 
 /// A longer table shows this many rows, and folds the rest away.
 const OPEN_ROWS: usize = 12;

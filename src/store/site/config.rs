@@ -11,8 +11,9 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use zeroize::Zeroizing;
 
 use super::SiteError;
-use crate::frame::{is_loopback, read_text, verifying};
 use crate::store::{Secret, StoreError, master};
+use crate::text::read_text;
+use crate::trust::{is_loopback, verifying};
 
 /// How a daemon reaches its site.
 #[derive(Clone, PartialEq, Deserialize)]

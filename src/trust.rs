@@ -1,4 +1,4 @@
-//! Whom a connection that the daemon makes may trust.
+//! Whom a connection may trust: this machine, or the holder of a certificate.
 
 use std::io;
 use std::net::IpAddr;
@@ -6,15 +6,25 @@ use std::path::Path;
 
 use rustls::client::WantsClientCert;
 use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ConfigBuilder, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
+use zeroize::Zeroizing;
 
-use super::read_pem;
+use crate::text::read_text;
 
 /// Whether a host's name or address is this machine's own.
 pub fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost")
         || (host.parse::<IpAddr>()).is_ok_and(|address| address.to_canonical().is_loopback())
+}
+
+/// Every item of one kind in a PEM file: at least one. `what` names the kind.
+pub fn read_pem<T: PemObject>(path: &Path, what: &str) -> io::Result<Vec<T>> {
+    let text = Zeroizing::new(read_text(path)?);
+    let items: Result<Vec<_>, _> = T::pem_slice_iter(text.as_bytes()).collect();
+    (items.ok().filter(|items| !items.is_empty()))
+        .ok_or_else(|| io::Error::other(format!("it holds no {what} in PEM form")))
 }
 
 /// TLS that verifies a server by the certificates in the file `ca`, or else by the system's.

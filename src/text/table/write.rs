@@ -1,6 +1,6 @@
 //! Cells that a spreadsheet shows, and does not run.
 
-use crate::frame::printable;
+use crate::text::printable;
 
 /// Without it, Excel reads the file in the machine's legacy encoding.
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";

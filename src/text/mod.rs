@@ -1,13 +1,13 @@
 //! Reading small files whole, and text as editors really save it.
 
+pub(crate) mod table;
+
 use std::fmt::{Display, Write as _};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
-use rustls::pki_types::pem::PemObject;
-use zeroize::Zeroizing;
 
 /// The most that a settings file may hold.
 const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -17,14 +17,6 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 /// The error does not repeat the path.
 pub fn read_text(path: &Path) -> io::Result<String> {
     decode_text(&read_at_most(path, MAX_TEXT_BYTES)?)
-}
-
-/// Every item of one kind in a PEM file: at least one. `what` names the kind.
-pub fn read_pem<T: PemObject>(path: &Path, what: &str) -> io::Result<Vec<T>> {
-    let text = Zeroizing::new(read_text(path)?);
-    let items: Result<Vec<_>, _> = T::pem_slice_iter(text.as_bytes()).collect();
-    (items.ok().filter(|items| !items.is_empty()))
-        .ok_or_else(|| io::Error::other(format!("it holds no {what} in PEM form")))
 }
 
 /// Bytes as text: UTF-8, or as their byte-order mark says. It holds no NUL.
