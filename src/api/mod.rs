@@ -4,6 +4,7 @@ mod access;
 mod backup;
 mod connection;
 mod door;
+mod enrol;
 mod events;
 mod health;
 mod list;

@@ -1,27 +1,19 @@
 //! The RPCs. Each reads its request, calls the engine and writes its reply.
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
 use std::time::Duration;
 
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
 use tonic::codegen::BoxStream;
 use tonic::{Request, Response, Status};
 
 use super::access::Caller;
 use super::proto::depthgate_server::Depthgate;
-use super::proto::enroll_live_response::Event;
 use super::proto::*;
-use super::{reply, request, site, tokens};
+use super::{enrol, reply, request, site, tokens};
 use crate::engine::{self, Engine, Question};
 
 const DEFAULT_TOP: u32 = 5;
 const DEFAULT_PAGE: u32 = 100;
-const DEFAULT_LIVE_SAMPLES: u32 = 5;
-
-/// A caller who falls this far behind misses progress, but never the result.
-const PROGRESS_BACKLOG: usize = 64;
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -29,21 +21,7 @@ type Reply<T> = Result<Response<T>, Status>;
 /// people or galleries passes `vet` first, and a reply that does passes the caller last.
 pub(super) struct Service(pub(super) Engine, pub(super) Caller);
 
-/// Whether the reply tells an enroller that a face is, or is not, somebody's.
-fn is_conflict(enrolment: &engine::Enrolment) -> bool {
-    enrolment.reason.outcome() == engine::Outcome::Conflict
-}
-
 impl Service {
-    async fn enrol(&self, who: engine::Enrollee, captures: Vec<Capture>) -> Reply<EnrollResponse> {
-        let labels = captures.iter().map(request::label).collect();
-        let uploads = (1..).zip(captures);
-        let uploads = uploads.map(|(number, capture)| request::upload(capture, Some(number)));
-        let enrolment = self.0.enrol(self.1.enrollee(who)?, uploads.collect());
-        let enrolment = reply::enrolment(self.1.attempt(enrolment, is_conflict).await?, labels);
-        Ok(Response::new(self.1.enrolment(enrolment).await))
-    }
-
     fn person(&self, person: &crate::store::Person) -> Reply<Person> {
         Ok(Response::new(self.1.person(reply::person(person))))
     }
@@ -79,60 +57,14 @@ impl Service {
 impl Depthgate for Service {
     async fn enroll(&self, call: Request<EnrollRequest>) -> Reply<EnrollResponse> {
         let call = call.into_inner();
-        self.enrol(request::enrollee(call.enrollee)?, call.captures)
-            .await
+        let who = request::enrollee(call.enrollee)?;
+        enrol::uploads(&self.1, who, call.captures).await
     }
 
-    type EnrollLiveStream = ReceiverStream<Result<EnrollLiveResponse, Status>>;
+    type EnrollLiveStream = enrol::Stream;
 
     async fn enroll_live(&self, call: Request<EnrollLiveRequest>) -> Reply<Self::EnrollLiveStream> {
-        let timeout = request::timeout(call.metadata());
-        let call = call.into_inner();
-        let who = self.1.live_enrollee(&call)?;
-        let samples = match call.samples {
-            0 => DEFAULT_LIVE_SAMPLES,
-            samples => samples,
-        };
-        let plan = engine::Plan {
-            samples: samples as usize,
-            guided: call.guided,
-        };
-        let (sender, receiver) = mpsc::channel(PROGRESS_BACKLOG);
-        let (engine, caller) = (self.0.clone(), self.1.clone());
-        tokio::spawn(async move {
-            let message = |event| EnrollLiveResponse { event: Some(event) };
-            // Taken with the first progress, by when the camera is this call's and nobody else's.
-            let turn = OnceLock::new();
-            let tell = |progress| {
-                turn.get_or_init(|| caller.take_turn());
-                let event = Event::Progress(reply::progress(progress));
-                sender.try_send(Ok(message(event))).ok();
-            };
-            let enrolment = engine.enrol_live(who, plan, timeout, tell);
-            let ended = tokio::select! {
-                biased;
-                () = sender.closed() => return,
-                revoked = caller.revoked() => Err(revoked),
-                ended = caller.attempt(enrolment, is_conflict) => ended,
-            };
-            let enrolled = ended.as_ref().ok().and_then(|ended| ended.person.clone());
-            let last = async {
-                let result = caller.enrolment(reply::enrolment(ended?, Vec::new())).await;
-                Ok(message(Event::Result(result)))
-            };
-            sender.send(last.await).await.ok();
-            if let Some(person) = enrolled.filter(|_| call.trial) {
-                let tried = tokio::select! {
-                    biased;
-                    () = sender.closed() => return,
-                    revoked = caller.revoked() => Err(revoked),
-                    tried = engine.trial(&person) => tried.map_err(Status::from),
-                };
-                let trial = tried.map(|recognised| message(Event::Trial(Trial { recognised })));
-                sender.send(trial).await.ok();
-            }
-        });
-        Ok(Response::new(ReceiverStream::new(receiver)))
+        Ok(Response::new(enrol::live(self.1.clone(), call)?))
     }
 
     async fn invite(&self, call: Request<InviteRequest>) -> Reply<Invitation> {
@@ -204,7 +136,7 @@ impl Depthgate for Service {
             request: request::optional(&call.request_id)?,
             authority: Default::default(),
         };
-        self.enrol(who, call.captures).await
+        enrol::uploads(&self.1, who, call.captures).await
     }
 
     async fn update_person(&self, call: Request<UpdatePersonRequest>) -> Reply<Person> {
