@@ -265,3 +265,13 @@ test("both views of the camera go blank without one, and come back unaided", asy
   await painted(2);
   await page.getByRole("region", { name: "Health" }).getByText("Camera working").waitFor();
 });
+
+test("an output that is down is not blamed on the camera", async () => {
+  const page = await open();
+  const door = { name: "front", mode: "face", state: "idle", outputs: [{ name: "osdp", up: false }] };
+  await page.route("**/api/Status", (route) =>
+    route.fulfill({ body: `${JSON.stringify({ camera: { state: "streaming" }, door })}\n` }),
+  );
+  await page.getByText("Output osdp down").waitFor();
+  assert.match(await page.locator(".banner").innerText(), /^Grants are not getting through/);
+});

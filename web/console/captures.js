@@ -3,7 +3,8 @@
 import { toBase64 } from "./bytes.js";
 
 const MAX_CAPTURES = 200;
-const MAX_MIB = 128;
+/** As Base64, this stays under the 64 MiB that the daemon takes in JSON. */
+const MAX_MIB = 47;
 const MAX_CAMERA_BYTES = 1 << 20;
 const DEPTH = /\.depth\.[^.]+$/i;
 

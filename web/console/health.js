@@ -55,14 +55,18 @@ export function cameraCondition(status) {
 }
 
 /**
- * The one thing to say of the daemon: the camera's trouble, else the door's.
+ * The one thing to say of the daemon: the camera's trouble, else the door's. A fault comes with what it means.
  * @param {import("./types.js").Status | undefined} status
- * @returns {[string, import("./parts.js").Tone]}
+ * @returns {[string, import("./parts.js").Tone, string?]}
  */
 export function condition(status) {
   const camera = cameraCondition(status);
-  if (!status?.door || camera[1] === "bad") return camera;
-  if (status.door.state === "blind") return ["Door blind", "bad"];
-  const down = status.door.outputs.find((output) => !output.up);
-  return down ? [`Output ${down.name} down`, "bad"] : camera;
+  if (!status) return [...camera, "The daemon is not answering. This page will carry on by itself when it is back."];
+  if (camera[1] === "bad") {
+    return [...camera, "The camera has stopped, so nobody is recognised at it. The daemon keeps trying to reconnect."];
+  }
+  if (status.door?.state === "blind") return ["Door blind", "bad", "The door cannot see, so it lets nobody in."];
+  const down = status.door?.outputs.find((output) => !output.up);
+  if (!down) return camera;
+  return [`Output ${down.name} down`, "bad", "Grants are not getting through this output. The Camera page says why."];
 }

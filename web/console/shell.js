@@ -41,14 +41,11 @@ function indicators(health) {
   const light = announcer();
   const banner = el("div", { role: "alert", className: "banner" });
   health.addEventListener("change", () => {
-    const [label, tone] = condition(health.status);
+    const [label, tone, alarm] = condition(health.status);
     // A screen reader would otherwise repeat it at every poll.
     if (light.textContent === label) return;
     fill(light, badge(label, tone));
-    const message = health.status
-      ? "The camera has stopped, so nobody is recognised at it. The daemon keeps trying to reconnect."
-      : "The daemon is not answering. This page will carry on by itself when it is back.";
-    fill(banner, tone === "bad" && note(tone, message));
+    fill(banner, alarm && note(tone, alarm));
   });
   return { light, banner };
 }
