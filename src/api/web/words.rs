@@ -1,5 +1,6 @@
 //! A site's own words for the kiosk, laid over the built-in ones.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use axum::body::Bytes;
@@ -14,8 +15,8 @@ pub(super) const BUILT_IN: &str = "kiosk/words.json";
 pub(super) fn read(path: &Path) -> Result<Bytes, ServeError> {
     let merged = || -> Result<Bytes, Box<dyn std::error::Error>> {
         let mut words = serde_json::from_slice(assets::bytes(BUILT_IN).unwrap_or_default())?;
-        overlay(&mut words, serde_json::from_str(&read_text(path)?)?, "")?;
-        Ok(words.to_string().into())
+        overlay(&mut words, serde_json::from_str(&read_text(path)?)?)?;
+        Ok(serde_json::to_vec(&words)?.into())
     };
     merged().map_err(|cause| ServeError::Words {
         path: path.to_owned(),
@@ -24,24 +25,16 @@ pub(super) fn read(path: &Path) -> Result<Bytes, ServeError> {
 }
 
 /// A mistyped key is refused, since it would leave people agreeing to the wrong notice.
-fn overlay(words: &mut Value, own: Value, at: &str) -> Result<(), String> {
-    let is_text = |value: &Value| value.as_str().is_some_and(|text| !text.trim().is_empty());
-    match (words, own) {
-        (Value::Object(words), Value::Object(own)) => {
-            for (key, own) in own {
-                let at = format!("{at}{}{key}", if at.is_empty() { "" } else { "." });
-                let word = words.get_mut(&key);
-                overlay(word.ok_or(format!("there is no key {at:?}"))?, own, &at)?;
-            }
+fn overlay(words: &mut BTreeMap<String, String>, own: Value) -> Result<(), String> {
+    let Value::Object(own) = own else {
+        return Err("it must be a JSON object".into());
+    };
+    for (key, own) in own {
+        let word = (words.get_mut(&key)).ok_or_else(|| format!("there is no key {key:?}"))?;
+        match own {
+            Value::String(text) if !text.trim().is_empty() => *word = text,
+            _ => return Err(format!("{key:?} must be text, and not empty")),
         }
-        (Value::Object(_), _) if at.is_empty() => return Err("it must be a JSON object".into()),
-        (Value::Object(_), _) => return Err(format!("{at:?} must be an object")),
-        (Value::Array(words), Value::Array(own)) if !own.is_empty() && own.iter().all(is_text) => {
-            *words = own;
-        }
-        (Value::Array(_), _) => return Err(format!("{at:?} must be a list of texts, none empty")),
-        (word, own @ Value::String(_)) if is_text(&own) || !is_text(word) => *word = own,
-        _ => return Err(format!("{at:?} must be text, and not empty")),
     }
     Ok(())
 }
@@ -53,19 +46,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn own_words_replace_only_known_words_of_the_same_kind() {
+    fn own_words_replace_only_known_words_with_text() {
         let laid = |own| {
-            let mut words = json!({"notice": ["a"], "hints": {"near": "b", "far": "c"}});
-            overlay(&mut words, own, "").map(|()| words)
+            let mut words = [("far", "a"), ("near", "b")]
+                .map(|(key, word)| (key.to_owned(), word.to_owned()))
+                .into();
+            overlay(&mut words, own).map(|()| json!(words))
         };
         assert_eq!(
-            laid(json!({"notice": ["x", "y"], "hints": {"far": "z"}})),
-            Ok(json!({"notice": ["x", "y"], "hints": {"near": "b", "far": "z"}}))
+            laid(json!({"far": "z"})),
+            Ok(json!({"far": "z", "near": "b"}))
         );
         for (own, named) in [
-            (json!({"hints": {"fra": "z"}}), "hints.fra"),
-            (json!({"hints": {"far": " "}}), "hints.far"),
-            (json!({"notice": []}), "notice"),
+            (json!({"fra": "z"}), "fra"),
+            (json!({"far": " "}), "far"),
+            (json!({"near": ["y"]}), "near"),
             (json!([]), "JSON object"),
         ] {
             assert!(laid(own).unwrap_err().contains(named), "{named}");
