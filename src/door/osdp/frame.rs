@@ -1,5 +1,7 @@
 //! Whole packets out of a stream of bytes. Their headers and codes are never encrypted.
 
+use crc::{CRC_16_SPI_FUJITSU, Crc};
+
 pub(super) const POLL: u8 = 0x60;
 pub(super) const CHALLENGE: u8 = 0x76;
 pub(super) const PANEL_PROOF: u8 = 0x77;
@@ -21,6 +23,9 @@ const SEQUENCE: u8 = 0x03;
 const HAS_CRC: u8 = 0x04;
 const HAS_SECURITY_BLOCK: u8 = 0x08;
 
+/// Also known as CRC-16/AUG-CCITT.
+static CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_SPI_FUJITSU);
+
 /// A packet whose length and check are right.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Frame {
@@ -41,7 +46,7 @@ impl Frame {
         let bytes = bytes.get(..length).filter(|_| length <= MAX_BYTES)?;
         let (checked, sound) = if control & HAS_CRC != 0 {
             let (checked, check) = bytes.split_last_chunk()?;
-            (checked, crc(checked) == u16::from_le_bytes(*check))
+            (checked, CRC.checksum(checked) == u16::from_le_bytes(*check))
         } else {
             let sum = bytes.iter().fold(0u8, |sum, &byte| sum.wrapping_add(byte));
             (bytes.split_last()?.1, sum == 0)
@@ -93,15 +98,6 @@ impl Frame {
     }
 }
 
-/// CRC-16/AUG-CCITT.
-fn crc(bytes: &[u8]) -> u16 {
-    bytes.iter().fold(0x1d0f, |crc, &byte| {
-        (0..8).fold(crc ^ u16::from(byte) << 8, |crc, _| {
-            crc << 1 ^ if crc & 0x8000 == 0 { 0 } else { 0x1021 }
-        })
-    })
-}
-
 #[cfg(test)]
 pub(super) mod tests {
     use proptest::prelude::*;
@@ -113,13 +109,13 @@ pub(super) mod tests {
         let secure = u8::from(!block.is_empty()) * HAS_SECURITY_BLOCK;
         let header = [START, address, length, 0, sequence | HAS_CRC | secure];
         let mut bytes = [&header, block, message].concat();
-        bytes.extend(crc(&bytes).to_le_bytes());
+        bytes.extend(CRC.checksum(&bytes).to_le_bytes());
         Frame::parse(&bytes).unwrap()
     }
 
     #[test]
     fn both_kinds_of_check_are_understood() {
-        assert_eq!(crc(b"123456789"), 0xe5cc);
+        assert_eq!(CRC.checksum(b"123456789"), 0xe5cc);
         assert!(Frame::parse(&[START, 0, 7, 0, 1, POLL, 0x45]).is_some());
         assert!(Frame::parse(&[START, 0, 7, 0, 1, POLL, 0x46]).is_none());
     }
