@@ -3,8 +3,10 @@
 use std::io;
 use std::net::IpAddr;
 use std::path::Path;
+use std::sync::Arc;
 
 use rustls::client::WantsClientCert;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ConfigBuilder, RootCertStore};
@@ -27,16 +29,29 @@ pub fn read_pem<T: PemObject>(path: &Path, what: &str) -> io::Result<Vec<T>> {
         .ok_or_else(|| io::Error::other(format!("it holds no {what} in PEM form")))
 }
 
-/// TLS that verifies a server by the certificates in the file `ca`, or else by the system's.
+/// The cryptography of every TLS connection.
 #[expect(
     deprecated,
     reason = "ring has no post-quantum key exchange, but needs no CMake"
 )]
+pub fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+/// The certificates in a PEM file, as the ones to trust.
+pub fn read_roots(path: &Path) -> io::Result<RootCertStore> {
+    let mut roots = RootCertStore::empty();
+    for root in read_pem::<CertificateDer>(path, "certificate")? {
+        roots.add(root).map_err(io::Error::other)?;
+    }
+    Ok(roots)
+}
+
+/// TLS that verifies a server by the certificates in the file `ca`, or else by the system's.
 pub fn verifying(ca: Option<&Path>) -> io::Result<ConfigBuilder<ClientConfig, WantsClientCert>> {
-    let builder =
-        ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-            .with_safe_default_protocol_versions()
-            .expect("ring has the default versions");
+    let builder = ClientConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .expect("ring has the default versions");
     let Some(path) = ca else {
         return builder.with_platform_verifier().map_err(|why| {
             io::Error::other(format!(
@@ -44,10 +59,7 @@ pub fn verifying(ca: Option<&Path>) -> io::Result<ConfigBuilder<ClientConfig, Wa
             ))
         });
     };
-    let mut roots = RootCertStore::empty();
-    let added = read_pem::<CertificateDer>(path, "certificate").and_then(|found| {
-        (found.into_iter()).try_for_each(|root| roots.add(root).map_err(io::Error::other))
-    });
-    added.map_err(|why| io::Error::other(format!("{}: {why}", path.display())))?;
+    let roots =
+        read_roots(path).map_err(|why| io::Error::other(format!("{}: {why}", path.display())))?;
     Ok(builder.with_root_certificates(roots))
 }

@@ -4,10 +4,10 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
-use rustls::{RootCertStore, ServerConfig};
 use serde::Deserialize;
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
@@ -85,20 +85,12 @@ fn read_pem<T: PemObject>(path: &Path, what: &str) -> Result<Vec<T>, ServeError>
     trust::read_pem(path, what).map_err(|cause| unusable(path, cause))
 }
 
-#[expect(
-    deprecated,
-    reason = "ring has no post-quantum key exchange, but needs no CMake"
-)]
 fn acceptor(files: &TlsFiles) -> Result<(TlsAcceptor, CertificateDer<'static>), ServeError> {
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
     let clients = match &files.client_ca {
         None => WebPkiClientVerifier::no_client_auth(),
         Some(path) => {
-            let mut roots = RootCertStore::empty();
-            for root in read_pem::<CertificateDer>(path, "certificate")? {
-                roots.add(root).map_err(|cause| unusable(path, cause))?;
-            }
-            WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
+            let roots = trust::read_roots(path).map_err(|cause| unusable(path, cause))?;
+            WebPkiClientVerifier::builder_with_provider(roots.into(), trust::provider())
                 .build()
                 .map_err(|cause| unusable(path, cause))?
         }
@@ -106,7 +98,7 @@ fn acceptor(files: &TlsFiles) -> Result<(TlsAcceptor, CertificateDer<'static>), 
     let chain = read_pem::<CertificateDer>(&files.cert, "certificate")?;
     let own = chain[0].clone();
     let key = read_pem::<PrivateKeyDer>(&files.key, "unencrypted private key")?.swap_remove(0);
-    let mut config = ServerConfig::builder_with_provider(provider)
+    let mut config = ServerConfig::builder_with_provider(trust::provider())
         .with_safe_default_protocol_versions()
         .and_then(|config| {
             config

@@ -4,7 +4,6 @@ use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use bzip2::read::MultiBzDecoder;
@@ -127,13 +126,9 @@ fn compressed(url: &str) -> bool {
 }
 
 /// ureq reads the proxy variables itself.
-#[expect(
-    deprecated,
-    reason = "ring has no post-quantum key exchange, which public files do not need"
-)]
 fn agent() -> Agent {
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .unversioned_rustls_crypto_provider(crate::trust::provider())
         .root_certs(RootCerts::PlatformVerifier);
     Agent::config_builder()
         .tls_config(tls.build())

@@ -91,15 +91,10 @@ fn answer(stream: impl Read + Write, mood: Mood, posts: &Mutex<Vec<Post>>) -> io
     stream.get_mut().write_all(reply.as_bytes())
 }
 
-#[expect(
-    deprecated,
-    reason = "ring is the provider that the daemon is built with"
-)]
 fn server_tls(files: &Files) -> Arc<ServerConfig> {
     let cert = CertificateDer::from_pem_file(files.path("cert.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(files.path("key.pem")).unwrap();
-    let builder =
-        ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    let builder = ServerConfig::builder_with_provider(depthgate::trust::provider());
     let builder = builder.with_safe_default_protocol_versions().unwrap();
     Arc::new(
         builder
