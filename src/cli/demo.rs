@@ -191,7 +191,8 @@ fn suggest(out: Output, data_dir: &Path, console: &str, kiosk: &str) -> anyhow::
     out.lines([
         "",
         "The daemon is still running. A simulated visitor waits to be enrolled at the kiosk, and",
-        "another takes their place a few seconds after each enrolment.",
+        "another takes their place a few seconds after each enrolment. The kiosk asks for an",
+        "invitation code: make one in the console, with \"Enrol someone\".",
         "",
         &format!("  Kiosk:   {kiosk}"),
         &format!("  Console: {console}"),
