@@ -35,14 +35,16 @@ pub(super) fn id(text: &str) -> Result<TokenId, EngineError> {
     })
 }
 
-pub(super) fn role(role: Role) -> proto::Role {
-    match role {
-        Role::Admin => proto::Role::Admin,
-        Role::Enroller => proto::Role::Enroller,
-        Role::Client => proto::Role::Client,
-        Role::Auditor => proto::Role::Auditor,
-        Role::Kiosk => proto::Role::Kiosk,
-        Role::Screen => proto::Role::Screen,
+impl From<Role> for proto::Role {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::Admin => Self::Admin,
+            Role::Enroller => Self::Enroller,
+            Role::Client => Self::Client,
+            Role::Auditor => Self::Auditor,
+            Role::Kiosk => Self::Kiosk,
+            Role::Screen => Self::Screen,
+        }
     }
 }
 
@@ -51,7 +53,7 @@ pub(super) fn token(token: &Token) -> proto::Token {
     proto::Token {
         id: hex::encode(token.id),
         name: token.name.as_str().to_owned(),
-        role: role(token.rights.role).into(),
+        role: proto::Role::from(token.rights.role).into(),
         galleries: galleries.map(|name| name.as_str().to_owned()).collect(),
         scores: token.rights.scores,
         created: reply::time(token.created),

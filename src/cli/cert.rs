@@ -1,9 +1,8 @@
 //! `cert`: a self-signed certificate and its key, for the daemon or for one of its clients.
 
 use std::fs::DirBuilder;
-use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use clap::Args;
@@ -11,11 +10,11 @@ use jiff::{Timestamp, ToSpan, tz::TimeZone};
 use rcgen::{CertificateParams, DnType, ExtendedKeyUsagePurpose, KeyPair, KeyUsagePurpose};
 use rustls::pki_types::ServerName;
 use serde_json::json;
-use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
 use super::Exit;
 use super::args::Global;
+use super::files::write_private;
 
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 
@@ -85,8 +84,7 @@ pub fn run(global: &Global, args: CertArgs) -> anyhow::Result<Exit> {
         .with_context(|| format!("cannot make {}", args.out.display()))?;
     let key = Zeroizing::new(key.serialize_pem());
     for (path, text) in [(&key_path, &*key), (&cert_path, &cert.pem())] {
-        write_private(&args.out, path, text)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        write_private(path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
 
     let (cert, key) = (cert_path.display(), key_path.display());
@@ -114,13 +112,4 @@ pub fn run(global: &Global, args: CertArgs) -> anyhow::Result<Exit> {
         ],
     )?;
     Ok(Exit::Success)
-}
-
-/// The file is whole or absent, and for its owner alone.
-fn write_private(folder: &Path, path: &Path, text: &str) -> anyhow::Result<()> {
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist_noclobber(path)?;
-    Ok(())
 }

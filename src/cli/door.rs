@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::Exit;
 use super::args::{Global, not_blank};
-use super::client::{connect, reply};
+use super::client::{CallError, connect, reply};
 use crate::api::proto::claim_at_door_request::Claim;
 use crate::api::proto::{ClaimAtDoorRequest, WatchDoorRequest};
 
@@ -40,7 +40,7 @@ pub async fn run(global: &Global, command: DoorCommand) -> anyhow::Result<Exit> 
         DoorCommand::Watch => {
             let mut states = reply(client.watch_door(WatchDoorRequest {}).await)?;
             let mut last = None;
-            while let Some(now) = reply(states.message().await.map(tonic::Response::new))? {
+            while let Some(now) = states.message().await.map_err(CallError)? {
                 if last.as_ref() != Some(&now) {
                     let hint = (!now.hint.is_empty()).then_some(&now.hint);
                     let line = format!("{} {}", now.state, now.hint);

@@ -1,9 +1,8 @@
 //! `people export`: writes what the daemon sends as a folder, or as one JSON document.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder, OpenOptions, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::fs::{self, DirBuilder, Permissions};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -12,6 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::Exit;
 use super::client::{CallError, Client, reply};
+use super::files::write_private;
 use super::output::Output;
 use crate::api::proto::ExportPersonRequest;
 use crate::engine::EXPORT_RECORD;
@@ -90,10 +90,7 @@ fn document(mut files: Files) -> anyhow::Result<Value> {
 }
 
 fn write_document(target: &Path, files: Files) -> anyhow::Result<PathBuf> {
-    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target))?;
-    writeln!(file, "{}", serde_json::to_string_pretty(&document(files)?)?)?;
-    file.as_file().sync_all()?;
-    file.persist_noclobber(target).map_err(io::Error::from)?;
+    write_private(target, format!("{:#}\n", document(files)?))?;
     Ok(target.to_owned())
 }
 
@@ -109,14 +106,7 @@ fn write_folder(target: &Path, files: Files) -> anyhow::Result<PathBuf> {
     for (name, bytes) in files {
         let path = folder.path().join(name);
         private_folder(path.parent().unwrap_or(folder.path()))?;
-        let mut options = OpenOptions::new();
-        let mut file = options
-            .write(true)
-            .create_new(true)
-            .mode(0o600)
-            .open(path)?;
-        file.write_all(&bytes)?;
-        file.sync_all()?;
+        write_private(&path, bytes)?;
     }
     if inside {
         return Ok(folder.keep());

@@ -1,8 +1,6 @@
 //! `depthgate inspect`: one picture of the stages that a capture goes through.
 
-use std::fs::File;
-use std::io::{Cursor, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::Cursor;
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -11,6 +9,7 @@ use serde_json::json;
 
 use super::Exit;
 use super::args::Global;
+use super::files::write_private;
 use super::output::fields;
 use super::profile::{self, ProfileArgs};
 use crate::eval::draw_stages;
@@ -44,18 +43,12 @@ pub fn run(global: &Global, args: InspectArgs) -> anyhow::Result<Exit> {
             .unwrap_or_else(|| name.file_name().unwrap_or_default().into());
         let mut png = Cursor::new(Vec::new());
         draw_stages(face, pipeline.describer())?.write_to(&mut png, image::ImageFormat::Png)?;
-        let file = File::options()
-            .write(true)
-            .create_new(true)
-            .mode(0o600)
-            .open(&path);
-        file.and_then(|mut file| file.write_all(png.get_ref()))
-            .with_context(|| {
-                format!(
-                    "cannot write {} (--output names another file)",
-                    path.display()
-                )
-            })?;
+        write_private(&path, png.get_ref()).with_context(|| {
+            format!(
+                "cannot write {} (--output names another file)",
+                path.display()
+            )
+        })?;
 
         let pose = face.fit.pose;
         report["picture"] = json!(path.display().to_string());

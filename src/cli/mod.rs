@@ -12,6 +12,7 @@ mod enroll;
 mod eval;
 mod events;
 mod export;
+mod files;
 mod galleries;
 mod import;
 mod inspect;

@@ -1,6 +1,6 @@
 //! `tokens`: create, list and revoke.
 
-use clap::{Subcommand, ValueEnum};
+use clap::Subcommand;
 use serde_json::{Value, json};
 
 use super::Exit;
@@ -8,6 +8,7 @@ use super::args::{Global, not_blank};
 use super::client::{connect, reply, word};
 use super::output;
 use crate::api::proto::{self, CreateTokenRequest, ListTokensRequest, RevokeTokenRequest, Token};
+use crate::store::Role;
 
 #[derive(Subcommand)]
 pub enum TokensCommand {
@@ -32,22 +33,6 @@ pub enum TokensCommand {
         /// Its id, from the list
         id: String,
     },
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Role {
-    /// Everything
-    Admin,
-    /// Enrol people and keep their records
-    Enroller,
-    /// Identify, verify and pass cards to the door
-    Client,
-    /// Read records and events
-    Auditor,
-    /// Run a live enrolment, and nothing else
-    Kiosk,
-    /// Show the door's state, and nothing else
-    Screen,
 }
 
 pub async fn run(global: &Global, command: TokensCommand) -> anyhow::Result<Exit> {
@@ -75,17 +60,9 @@ pub async fn run(global: &Global, command: TokensCommand) -> anyhow::Result<Exit
             scores,
         } => {
             galleries.extend(global.gallery.clone());
-            let role = match role {
-                Role::Admin => proto::Role::Admin,
-                Role::Enroller => proto::Role::Enroller,
-                Role::Client => proto::Role::Client,
-                Role::Auditor => proto::Role::Auditor,
-                Role::Kiosk => proto::Role::Kiosk,
-                Role::Screen => proto::Role::Screen,
-            };
             let request = CreateTokenRequest {
                 name,
-                role: role.into(),
+                role: proto::Role::from(role).into(),
                 galleries,
                 scores,
             };

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::{DisplayName, GalleryName, StoreError, TokenId};
 
 /// What a token is for. A variant's place is its code on disk.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Role {
     /// Everything.
     Admin,
     /// Enrols people and keeps their records.
     Enroller,
-    /// Identifies and verifies.
+    /// Identifies, verifies and passes cards to the door.
     Client,
     /// Reads records and events.
     Auditor,

@@ -48,6 +48,16 @@ impl Caller {
         reply
     }
 
+    pub(in crate::api) fn who_am_i(&self) -> WhoAmIResponse {
+        let galleries = self.galleries().into_iter().flatten();
+        WhoAmIResponse {
+            role: crate::api::proto::Role::from(self.rights.role).into(),
+            galleries: galleries.map(|name| name.as_str().to_owned()).collect(),
+            may_preview: self.always_sees_camera(),
+            scores: self.sees_scores(),
+        }
+    }
+
     /// Counts only their galleries, and for a kiosk or a screen nothing.
     pub(in crate::api) async fn status(
         &self,

@@ -7,8 +7,6 @@ use parking_lot::Mutex;
 
 use super::Caller;
 use crate::api::preview::Views;
-use crate::api::proto::WhoAmIResponse;
-use crate::api::tokens;
 use crate::store::{Role, TokenId};
 
 /// The tokens whose live enrolment has the camera.
@@ -25,7 +23,7 @@ impl Caller {
         turn
     }
 
-    fn always_sees_camera(&self) -> bool {
+    pub(super) fn always_sees_camera(&self) -> bool {
         self.is_admin() || self.is(Role::Enroller)
     }
 
@@ -37,15 +35,5 @@ impl Caller {
 
     pub(in crate::api) fn views(&self) -> &Views {
         &self.gate.views
-    }
-
-    pub(in crate::api) fn who_am_i(&self) -> WhoAmIResponse {
-        let galleries = self.galleries().into_iter().flatten();
-        WhoAmIResponse {
-            role: tokens::role(self.rights.role).into(),
-            galleries: galleries.map(|name| name.as_str().to_owned()).collect(),
-            may_preview: self.always_sees_camera(),
-            scores: self.sees_scores(),
-        }
     }
 }
