@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
@@ -19,6 +20,9 @@ pub struct RecordArgs {
     /// How many frames to record, at 30 a second; Ctrl-C stops sooner
     #[arg(long, value_name = "N", default_value_t = 150, value_parser = clap::value_parser!(u32).range(1..))]
     frames: u32,
+    /// With --camera simulated, who stands there: each number is another person [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     #[command(flatten)]
     config: ConfigArgs,
 }
@@ -26,6 +30,10 @@ pub struct RecordArgs {
 pub async fn run(global: &Global, args: RecordArgs) -> anyhow::Result<Exit> {
     let stop = signals::termination()?;
     let camera = Camera::start_held(args.config.load()?.camera)?;
+    if args.seed.is_some() {
+        let stage = camera.stage().context("--seed needs --camera simulated")?;
+        stage.show(args.seed);
+    }
     let bar = output::progress_bar("Frames", args.frames as usize);
     let progress = move |so_far: Recording| bar.set_position(so_far.frames);
     let recording = tokio::select! {

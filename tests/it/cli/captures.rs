@@ -206,3 +206,28 @@ fn a_recording_replays_whole() {
     });
     assert_eq!(camera["frames"], 3);
 }
+
+#[test]
+fn a_seed_chooses_who_is_recorded() {
+    let files = Files::new();
+    let record = |folder: &str, camera: &str, seed: &str| {
+        let options = ["--frames", "1", "--camera", camera, "--seed", seed];
+        Run::of(
+            depthgate()
+                .arg("record")
+                .args(options)
+                .arg(files.path(folder)),
+        )
+    };
+    record("nobody", "none", "2").fails_with("--seed needs --camera simulated");
+    for (folder, seed) in [("first", "2"), ("again", "2"), ("other", "9")] {
+        record(folder, "simulated", seed).exits(0);
+    }
+    let daemon = Daemon::start("simulated");
+    let path = |folder| files.path(folder).display().to_string();
+    daemon
+        .run(&["enroll", "ada", "--consent", "simulated", &path("first")])
+        .exits(0);
+    daemon.run(&["verify", "ada", &path("again")]).exits(0);
+    daemon.run(&["verify", "ada", &path("other")]).exits(1);
+}
