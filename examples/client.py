@@ -5,8 +5,11 @@ mkdir -p target/stubs
 python -m grpc_tools.protoc -I proto --python_out=target/stubs \
     --grpc_python_out=target/stubs depthgate/v1/depthgate.proto
 PYTHONPATH=target/stubs python examples/client.py SOCKET PERSON CONSENT a.png b.png
+
+SOCKET is the path of depthgate.sock, in the daemon's data directory.
 """
 
+import json
 import sys
 from pathlib import Path
 
@@ -16,9 +19,13 @@ from depthgate.v1.depthgate_pb2_grpc import DepthgateStub
 
 
 def capture(colour: Path) -> pb.Capture:
-    """NAME.png and the NAME.depth.png beside it, a whole frame from a Kinect v1."""
+    """NAME.png, with the NAME.depth.png and any camera.json beside it."""
     depth = colour.with_suffix(".depth.png")
-    return pb.Capture(colour=colour.read_bytes(), depth=depth.read_bytes())
+    lens = colour.with_name("camera.json")
+    camera = pb.CameraModel(**json.loads(lens.read_bytes())) if lens.exists() else None
+    return pb.Capture(
+        colour=colour.read_bytes(), depth=depth.read_bytes(), camera=camera
+    )
 
 
 def main(socket: str, person: str, consent: str, first: str, second: str) -> None:
