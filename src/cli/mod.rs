@@ -7,6 +7,8 @@ mod cert;
 mod client;
 mod config;
 mod demo;
+#[cfg(test)]
+mod docs_tests;
 mod door;
 mod enroll;
 mod eval;
