@@ -20,7 +20,7 @@ INSTALLED = $(shell dpkg-query --show --showformat='$${Package}:$${db:Status-Sta
 	$(PACKAGES) $(EXTRA_PACKAGES) 2>/dev/null)
 MISSING = $(filter-out $(patsubst %:installed,%,$(INSTALLED)),$(PACKAGES) $(EXTRA_PACKAGES))
 
-.PHONY: help demo test test-web test-deps web-deps build bench fit accuracy fuzz deps
+.PHONY: help demo test test-web test-deps web-deps build bench soak fit accuracy fuzz deps
 
 help:
 	@echo 'make demo      enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
@@ -28,6 +28,7 @@ help:
 	@echo 'make test-web  run only the tests in a browser'
 	@echo 'make build     build target/release/depthgate'
 	@echo 'make bench     time depthgate beside its peers; needs DEPTHGATE_MODELS and micromamba; ARGS names sections'
+	@echo 'make soak      load a watched door for 30 minutes; needs DEPTHGATE_MODELS; ARGS="MINUTES PROFILE"'
 	@echo 'make fit       fit the shipped numbers again, to the sets in DATA; needs DEPTHGATE_MODELS'
 	@echo 'make accuracy  cross-validate every profile on them; ARGS=--channels weighs each channel'
 	@echo 'make fuzz      fuzz the parsers for SECONDS (600)'
@@ -76,6 +77,9 @@ bench: test-deps $(PEERS)
 $(PEERS):
 	micromamba create --yes --quiet --prefix $(abspath $@) --channel conda-forge \
 		face_recognition faiss-cpu scikit-image 'setuptools<81'
+
+soak: deps
+	DEPTHGATE_TEST_DATA=$(abspath $(DATA)) cargo bench --locked --bench soak -- $(ARGS)
 
 fit: deps
 	cargo run --locked --example fit -- $(DATA)

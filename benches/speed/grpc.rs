@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use depthgate::api::proto::depthgate_client::DepthgateClient;
-use depthgate::api::proto::{CameraModel, Capture, EnrollRequest, Enrollee, IdentifyRequest};
+use depthgate::api::proto::{EnrollRequest, Enrollee, IdentifyRequest};
 use depthgate::api::{self, Socket};
 use depthgate::camera::{Camera, CameraConfig, SourceSpec};
 use depthgate::engine::{Engine, EngineConfig, Medium, Question, Upload};
@@ -13,6 +13,7 @@ use depthgate::pipeline::Profile;
 use tokio::runtime::{Builder, Runtime};
 use tonic::transport::Channel;
 
+use crate::common::message;
 use crate::pipeline;
 use crate::report::{at_most, quantile, ratio};
 use crate::sitters::Sitters;
@@ -138,21 +139,5 @@ fn request(probe: &EncodedCapture) -> IdentifyRequest {
         capture: Some(message(probe)),
         top: TOP,
         ..IdentifyRequest::default()
-    }
-}
-
-fn message(capture: &EncodedCapture) -> Capture {
-    let camera = &capture.camera;
-    Capture {
-        colour: capture.colour.clone(),
-        depth: capture.depth.clone().unwrap_or_default(),
-        camera: Some(CameraModel {
-            fx: camera.fx,
-            fy: camera.fy,
-            cx: camera.cx,
-            cy: camera.cy,
-            depth_unit_mm: camera.depth_unit_mm,
-        }),
-        ..Capture::default()
     }
 }

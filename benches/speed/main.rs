@@ -15,6 +15,8 @@ mod sitters;
 mod store;
 mod watch;
 
+#[path = "../common/mod.rs"]
+mod common;
 #[path = "../../tests/it/support/compose.rs"]
 #[allow(dead_code, clippy::unwrap_used)]
 mod compose;
@@ -25,10 +27,10 @@ mod daemon;
 #[allow(dead_code, clippy::unwrap_used)]
 mod postgres;
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Context, ensure};
 use depthgate::pipeline::{Models, Pipeline, Profile};
+
+use common::real_data;
 
 type Section = fn() -> anyhow::Result<()>;
 
@@ -60,15 +62,6 @@ fn main() -> anyhow::Result<()> {
         }
     }
     Ok(())
-}
-
-/// A folder of real data, such as `kiosk`, from `DEPTHGATE_TEST_DATA` or `../shared/data`.
-fn real_data(name: &str) -> Option<PathBuf> {
-    let root = std::env::var_os("DEPTHGATE_TEST_DATA").map_or_else(
-        || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data"),
-        PathBuf::from,
-    );
-    Some(root.join(name)).filter(|folder| folder.is_dir())
 }
 
 /// A profile as it ships, with the models that `DEPTHGATE_MODELS` names.

@@ -1,7 +1,6 @@
 //! Stores of generated people, and the real binary as their daemon and its client.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -15,6 +14,7 @@ use jiff::Timestamp;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
+use crate::common::process_status;
 use crate::generated::Population;
 use crate::report::wall_ms;
 use crate::{pipeline, real_data};
@@ -178,12 +178,7 @@ pub struct Daemon(Child);
 impl Daemon {
     /// Its resident memory now and at its peak, in units of 10^6 bytes.
     pub fn resident_mb(&self) -> anyhow::Result<(f64, f64)> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        let field = |name| {
-            let line = status.lines().find_map(|line| line.strip_prefix(name));
-            let kib = line.and_then(|line| line.split_whitespace().next());
-            anyhow::Ok(kib.context(name)?.parse::<f64>()? * 1024.0 / 1e6)
-        };
+        let field = |name| anyhow::Ok(process_status(self.0.id(), name)? * 1024.0 / 1e6);
         Ok((field("VmRSS:")?, field("VmHWM:")?))
     }
 }

@@ -6,20 +6,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use depthgate::camera::{Camera, CameraConfig, SourceSpec};
 use depthgate::engine::{DoorConfig, Engine, EngineConfig, Enrollee, Medium, Ruled, Upload, Watch};
-use depthgate::frame::{EncodedCapture, Frame, RawDepth};
+use depthgate::frame::{EncodedCapture, Frame};
 use depthgate::pipeline::Profile;
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use tokio::runtime::Runtime;
 
-use crate::compose::{paste, room};
+use crate::common::{FACING, noisy, swaying};
+use crate::compose::room;
 use crate::frame::people;
 use crate::pipeline;
 use crate::report::{at_most, processor_ms, quantile};
 
 const VISITS: usize = 40;
-/// The most that a visitor is turned, in degrees.
-const FACING: f32 = 20.0;
 /// For how long each scene's share of a core is measured.
 const SCENE: Duration = Duration::from_secs(4);
 /// A little longer than the door takes to end a visit.
@@ -40,18 +37,9 @@ struct Door {
 pub fn run() -> anyhow::Result<()> {
     let room = |name| room(name).context("the real data is missing");
     let (office, table, people) = (room("office")?, room("table")?, people()?);
-    let nobody = noisy((0..8).map(|_| office.clone()))?;
-    let furniture = noisy((0..8).map(|_| table.clone()))?;
-    let swaying = |head: &Frame, frames: u8| {
-        let angles = (0..frames).map(|step| f32::from(step) * std::f32::consts::TAU / 16.0);
-        noisy(angles.map(|at| {
-            paste(
-                &office,
-                head,
-                [15.0 * at.sin(), 0.0, 850.0 + 15.0 * at.cos()],
-            )
-        }))
-    };
+    let nobody = shared(noisy((0..8).map(|_| office.clone()))?);
+    let furniture = shared(noisy((0..8).map(|_| table.clone()))?);
+    let swaying = |head, frames| swaying(&office, head, [0.0, 0.0, 850.0], frames).map(shared);
 
     let folder = tempfile::tempdir()?;
     let runtime = Runtime::new()?;
@@ -168,20 +156,6 @@ async fn enrol(engine: &Engine, number: usize, frame: &Frame) -> anyhow::Result<
     Ok(())
 }
 
-/// The frames with up to 3 levels of noise in colour and 2 mm in depth. What is missing stays so.
-fn noisy(frames: impl Iterator<Item = Frame>) -> anyhow::Result<Scene> {
-    let mut rng = ChaCha8Rng::seed_from_u64(1);
-    let shake = |frame: Frame| {
-        let colour = frame.colour().mapv(|rgb| match rgb {
-            [0, 0, 0] => rgb,
-            _ => rgb.map(|level| level.saturating_add_signed(rng.random_range(-3..=3))),
-        });
-        let depth = frame.depth().0.mapv(|mm| match mm {
-            0 => 0,
-            _ => mm.saturating_add_signed(rng.random_range(-2..=2)),
-        });
-        let frame = Frame::new(colour, RawDepth(depth), frame.intrinsics())?;
-        Ok(Arc::new(frame))
-    };
-    frames.map(shake).collect()
+fn shared(frames: Vec<Frame>) -> Scene {
+    frames.into_iter().map(Arc::new).collect()
 }

@@ -10,9 +10,11 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// The binary, with nothing inherited that would change what it does.
+/// The binary, with nothing inherited that would change what it does. `DEPTHGATE_TEST_BINARY` names
+/// another than the one just built.
 pub fn depthgate() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_depthgate"));
+    let named = std::env::var_os("DEPTHGATE_TEST_BINARY");
+    let mut command = Command::new(named.unwrap_or(env!("CARGO_BIN_EXE_depthgate").into()));
     command
         .env_remove("DEPTHGATE_DATA_DIR")
         .env_remove("DEPTHGATE_LOG")
