@@ -20,7 +20,11 @@ pub(super) const STEPS: &[Step] = &[v1_default_gallery::plan];
 pub(super) fn run(disk: &mut Disk, steps: &[Step]) -> Result<(), StoreError> {
     let (found, supported) = (format(disk.tree()?)?, steps.len() as u32);
     if found > supported {
-        return Err(StoreError::NewerFormat { found, supported });
+        return Err(StoreError::NewerFormat {
+            part: "store",
+            found,
+            supported,
+        });
     }
     for (format, step) in (1u32..).zip(steps).skip(found as usize) {
         let mut batch = Batch::default();
@@ -30,6 +34,19 @@ pub(super) fn run(disk: &mut Disk, steps: &[Step]) -> Result<(), StoreError> {
         tracing::debug!(format, "migrated the store");
     }
     Ok(())
+}
+
+/// Refuses a file beside sled whose format, in the two bytes after `name`, is later than the first.
+pub(super) fn check_file(part: &'static str, name: &[u8], file: &[u8]) -> Result<(), StoreError> {
+    let digits = file.strip_prefix(name).and_then(|rest| rest.get(..2));
+    match digits.and_then(|digits| str::from_utf8(digits).ok()?.trim().parse().ok()) {
+        Some(found @ 2..) => Err(StoreError::NewerFormat {
+            part,
+            found,
+            supported: 1,
+        }),
+        _ => Ok(()),
+    }
 }
 
 fn format(tree: &Tree) -> Result<u32, StoreError> {

@@ -8,7 +8,7 @@ use super::anchor::{self, Anchor};
 use super::files::{self, ANCHOR, SLED, at};
 use super::records::SIGNED_KINDS;
 use super::tree::{Batch, Tree};
-use super::{Secret, StoreError};
+use super::{Secret, StoreError, migrations};
 
 /// Sorts before every other key, and is of no kind that the digest covers.
 const ANCHOR_KEY: &[u8] = b"!anchor";
@@ -45,6 +45,7 @@ impl Disk {
     /// Opens the sled and anchor in `folder`, and checks that they agree.
     pub(super) fn open(folder: &Path, root: &Secret) -> Result<Self, StoreError> {
         let (anchor_file, bytes) = files::open(&folder.join(ANCHOR))?;
+        migrations::check_file("anchor", b"DGANCH", &bytes)?;
         let anchor = anchor::parse(&bytes, root).ok_or_else(|| damaged("the anchor is unreadable"));
         let mut disk = Self {
             tree: None,

@@ -20,13 +20,15 @@ pub enum StoreError {
         .0.display()
     )]
     InUse(PathBuf),
-    /// A later version wrote the store.
+    /// A later version wrote the store, or one of its files.
     #[error(
-        "the store has format {found}, but this depthgate reads formats up to {supported}; \
-         run the newer depthgate that wrote it"
+        "the {part} has format {found}, but this depthgate reads formats up to {supported}; \
+         run the newer depthgate that wrote it. If none did, it is damaged: {HOW_TO_RESTORE}"
     )]
     NewerFormat {
-        /// The store's format.
+        /// Which.
+        part: &'static str,
+        /// Its format.
         found: u32,
         /// The newest that this version knows.
         supported: u32,

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::files::{self, at};
 use super::secret::SEAL_BYTES;
-use super::{KeyId, PersonId, Secret, StoreError, master};
+use super::{KeyId, PersonId, Secret, StoreError, master, migrations};
 
 const SLOT_BYTES: usize = 128;
 const MAGIC: &[u8; 8] = b"DGKEYS01";
@@ -118,6 +118,7 @@ pub(super) struct Keyring {
 impl Keyring {
     pub(super) fn open(path: PathBuf, master_path: &Path) -> Result<Self, StoreError> {
         let (file, bytes) = files::open(&path)?;
+        migrations::check_file("key file", b"DGKEYS", &bytes)?;
         let damaged = || StoreError::Damaged("the key file's first slot is unreadable".to_owned());
         let master = master::find(master_path, parse_key_id(&bytes).ok_or_else(damaged)?)?;
         let keys = parse(&bytes, &master).ok_or_else(damaged)?;

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, at};
-use super::{PersonId, Secret, StoreError, TokenId};
+use super::{PersonId, Secret, StoreError, TokenId, migrations};
 
 const MAGIC: &[u8; 24] = b"depthgate ledger 1\n\0\0\0\0\0";
 /// The header and each entry are 32 bytes and their signature.
@@ -147,6 +147,7 @@ pub(super) struct Ledger {
 impl Ledger {
     pub(super) fn open(path: PathBuf, root: &Secret) -> Result<Self, StoreError> {
         let (file, bytes) = files::open(&path)?;
+        migrations::check_file("ledger", b"depthgate ledger ", &bytes)?;
         let entries = parse(&bytes, root);
         if !entries.whole {
             let why = "the ledger has been cut short or altered";

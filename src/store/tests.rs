@@ -104,6 +104,27 @@ fn deleting_a_person_removes_all_their_keys_and_no_others() {
 }
 
 #[test]
+fn a_file_of_a_newer_format_is_refused_as_such_and_left_alone() {
+    let dir = tempdir().unwrap();
+    enrol(&mut Store::open(dir.path()).unwrap(), "ada", &[1]);
+    for (name, digit) in [("keys", 7), ("anchor", 7), ("ledger", 17)] {
+        let path = dir.path().join(name);
+        let sound = fs::read(&path).unwrap();
+        let mut newer = sound.clone();
+        newer[digit] += 1;
+        fs::write(&path, &newer).unwrap();
+        let error = Store::open(dir.path()).err();
+        assert!(
+            matches!(error, Some(StoreError::NewerFormat { found: 2, .. })),
+            "{name}"
+        );
+        assert_eq!(fs::read(&path).unwrap(), newer);
+        fs::write(&path, sound).unwrap();
+    }
+    assert_eq!(Store::open(dir.path()).unwrap().people().unwrap().len(), 1);
+}
+
+#[test]
 fn files_are_private_and_a_second_opener_is_refused() {
     let dir = tempdir().unwrap();
     let data = dir.path().join("made/here");

@@ -38,7 +38,7 @@ pub(super) fn merge(
         let why = if bytes.is_none() {
             "is missing"
         } else if !found.whole {
-            "is damaged, or is another store's"
+            "is damaged, or is another store's or a newer depthgate's"
         } else if !found.list.starts_with(backed_up) {
             "does not go on from this backup"
         } else if (found.list.len() as u64) < at_least {

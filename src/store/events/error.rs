@@ -24,6 +24,13 @@ pub enum TrailError {
         /// What is wrong there.
         flaw: Flaw,
     },
+    /// A file has the store's signature, but a format or a kind of event that is not known.
+    #[error(
+        "{} was written by a newer depthgate. Run that one or, to begin a new audit trail, move \
+         the folder that holds the file elsewhere",
+        .0.display()
+    )]
+    NewerFormat(PathBuf),
     /// A file or folder could not be used.
     #[error("cannot use {}: {cause}", path.display())]
     Io {
@@ -68,10 +75,10 @@ impl TrailError {
     }
 
     pub(super) fn damaged(file: &Path, offset: u64, flaw: Flaw) -> Self {
-        Self::Damaged {
-            file: file.to_owned(),
-            offset,
-            flaw,
+        let file = file.to_owned();
+        match flaw {
+            Flaw::Unreadable => Self::NewerFormat(file),
+            _ => Self::Damaged { file, offset, flaw },
         }
     }
 }

@@ -14,6 +14,7 @@ pub(super) const MAX_FRAME: usize = size_of::<u16>() + MAX_BODY + size_of::<Tag>
 
 /// Stands before the head's frame, so that no record can pass for a head. It names the format.
 const BEFORE_HEAD: Tag = *b"depthgate audit trail, format 1.";
+const FORMAT_AT: usize = BEFORE_HEAD.len() - 2;
 
 /// What is wrong with some bytes of the trail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -110,6 +111,15 @@ impl Chain {
     }
 
     pub(super) fn open_head(&self, mut file: &[u8]) -> Result<Head, Flaw> {
+        let (body, tag, _) = split(file)?;
+        let has_format = |digit| {
+            let mut before = BEFORE_HEAD;
+            before[FORMAT_AT] = digit;
+            self.0.signed(&[&before, body], tag)
+        };
+        if (BEFORE_HEAD[FORMAT_AT] + 1..=b'9').any(has_format) {
+            return Err(Flaw::Unreadable);
+        }
         let head = self.open(&mut { BEFORE_HEAD }, &mut file)?;
         file.is_empty().then_some(head).ok_or(Flaw::Altered)
     }

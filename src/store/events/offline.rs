@@ -29,13 +29,13 @@ impl OfflineTrail {
         Trail::open(data_dir, key(root), u64::MAX, false).map(Self)
     }
 
-    /// As [`Self::open`], but a trail that is damaged, or another store's, is moved out of the way.
+    /// As [`Self::open`], but a trail that is damaged, newer or another store's is moved out of the way.
     pub(in crate::store) fn open_or_set_aside(
         data_dir: &Path,
         root: &Secret,
     ) -> Result<Self, TrailError> {
         match Self::open(data_dir, root) {
-            Err(TrailError::Damaged { .. }) => {
+            Err(TrailError::Damaged { .. } | TrailError::NewerFormat(_)) => {
                 let folder = data_dir.join(FOLDER);
                 let aside =
                     folder.with_extension(format!("damaged-{}", Timestamp::now().as_millisecond()));

@@ -7,6 +7,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tempfile::{TempDir, tempdir};
 
+use super::files::Files;
+use super::format::Chain;
 use super::queue::{BACKLOG, NOTES, Queue};
 use super::*;
 use crate::store::Secret;
@@ -155,6 +157,26 @@ fn any_damage_is_detected() {
     }
     running.verify().unwrap();
     assert!(Trail::open(dir.path(), Secret::random(), SMALL, true).is_err());
+}
+
+#[test]
+fn a_newer_head_or_kind_of_event_is_not_taken_for_tampering() {
+    let is_newer = |dir: &TempDir| matches!(open(dir.path()), Err(TrailError::NewerFormat(_)));
+    let (dir, mut head) = (filled(1, 1), Vec::new());
+    Chain(key()).seal(
+        &mut { *b"depthgate audit trail, format 2." },
+        &[7],
+        &mut head,
+    );
+    fs::write(dir.path().join("events/head"), head).unwrap();
+    assert!(is_newer(&dir));
+
+    let (dir, mut queue) = (filled(1, 1), Queue::after(2));
+    queue.push(Actor::Daemon, Event::BackedUp).unwrap();
+    *queue.entries[0].body.last_mut().unwrap() = 127;
+    let files = Files::new(dir.path().join("events"), key(), SMALL);
+    (files.append(&files.read_head().unwrap(), &queue.entries)).unwrap();
+    assert!(is_newer(&dir));
 }
 
 #[test]
