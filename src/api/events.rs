@@ -72,7 +72,7 @@ fn serve(engine: Engine, reader: Reader, follow: bool) -> Stream {
         let ended = tokio::select! {
             biased;
             () = sender.closed() => Ok(()),
-            () = engine.stopping() => Err(EngineError::Stopping),
+            () = engine.stopped() => Err(EngineError::Stopping),
             ended = pump(reader, follow, &sender) => ended,
         };
         if let Err(error) = ended {

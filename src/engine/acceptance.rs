@@ -97,6 +97,13 @@ pub(super) struct Admission {
     pub(super) overridden: Vec<Reason>,
 }
 
+impl Admission {
+    pub(super) fn added(&self) -> usize {
+        let is_new = |fate: &&Reason| **fate == Reason::Enrolled;
+        self.fates.iter().filter(is_new).count()
+    }
+}
+
 impl Offer {
     pub(super) fn new(samples: Vec<NewSample>, matcher: &Matcher) -> Self {
         let frontal = samples.iter().map(|s| s.turn_degrees <= FRONTAL_DEGREES);

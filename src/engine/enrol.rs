@@ -1,101 +1,19 @@
 //! Enrolment from uploads, and the commit that every enrolment ends in.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
-use super::acceptance::{self, Admission, MAX_SAMPLES, Medium, NewSample, Offer, Overrides};
+use super::acceptance::{self, Admission, MAX_SAMPLES, Medium, NewSample, Offer};
 use super::live::Tally;
 use super::retries::Attempt;
-use super::roster::Roster;
-use super::scope::{Authority, usual_gallery};
-use super::terms::Occasion;
 use super::{
-    Core, Engine, EngineError, Outcome, Reason, Source, Terms, Upload, people, templates, work,
+    Core, Engine, EngineError, Enrollee, Outcome, Reason, Source, Upload, people, templates, work,
 };
 use crate::face::{Liveness, Refusal};
 use crate::pipeline::{Observation, Pipeline};
-use crate::store::{
-    Actor, Alias, Change, Consent, ConsentText, DisplayName, Event, GalleryName, Notice, Person,
-    RequestId,
-};
-
-/// Who is being enrolled.
-#[derive(Debug, Clone)]
-pub struct Enrollee {
-    /// What callers know them as.
-    pub alias: Alias,
-    /// A name to replace any earlier one.
-    pub name: Option<DisplayName>,
-    /// How they agreed. Without it they must be enrolled already.
-    pub consent: Option<ConsentText>,
-    /// The privacy notice that they were shown.
-    pub notice: Option<Notice>,
-    /// Galleries to join. A new person with none goes in the default one.
-    pub galleries: BTreeSet<GalleryName>,
-    /// The checks that may fail without refusing the enrolment.
-    pub overrides: Overrides,
-    /// Their card number and expiry.
-    pub terms: Terms,
-    /// What this enrolment's retries will be known by.
-    pub request: Option<RequestId>,
-    /// What whoever asks may do to someone who is already enrolled.
-    pub authority: Authority,
-}
-
-impl Enrollee {
-    /// Their record as it will be, but for its new samples, and whether they are its first.
-    pub(super) fn record(
-        self,
-        roster: &Roster,
-        actor: Actor,
-    ) -> Result<(Person, bool), EngineError> {
-        let now = Timestamp::now();
-        let (mut person, created) = match roster.person(&self.alias) {
-            Ok(known) => (Person::clone(known), false),
-            Err(_) if self.consent.is_some() => (Person::new(self.alias, now), true),
-            Err(unknown) => return Err(unknown),
-        };
-        if !created {
-            self.authority.covers(&person)?;
-        }
-        // Someone from an imported list has agreed to nothing yet.
-        let first = person.samples.is_empty();
-        if first && self.consent.is_none() {
-            let why = "this person is listed but has not consented yet; enrol them first";
-            return Err(EngineError::NotAllowed(why.to_owned()));
-        }
-        let occasion = if created {
-            Occasion::FirstEnrolment
-        } else {
-            Occasion::LaterEnrolment
-        };
-        self.terms.apply(&mut person, occasion, roster)?;
-        person.updated = now;
-        person.name = self.name.or(person.name);
-        person.galleries.extend(self.galleries);
-        if person.galleries.is_empty() {
-            (person.galleries).insert(usual_gallery(self.authority.galleries.as_ref())?);
-        }
-        if let Some(text) = self.consent
-            && !person
-                .consents
-                .iter()
-                .any(|known| known.text == text && known.notice == self.notice)
-        {
-            person.consents.push(Consent {
-                text,
-                time: now,
-                actor,
-                notice: self.notice,
-            });
-        }
-        acceptance::check_limits(&person)?;
-        Ok((person, first))
-    }
-}
+use crate::store::{Change, Event, Person};
 
 /// What became of one capture.
 #[derive(Debug, Clone)]
@@ -255,14 +173,11 @@ impl Engine {
                 return Ok(refuse(reason, liveness_of(&captures), source, captures));
             }
         };
+        let samples_added = admission.added();
         let usable = captures.iter_mut().filter(|c| c.reason == Reason::Enrolled);
         for (report, fate) in usable.zip(admission.fates) {
             report.reason = fate;
         }
-        let samples_added = captures
-            .iter()
-            .filter(|c| c.reason == Reason::Enrolled)
-            .count();
         tracing::info!(id = ?person.id, samples_added, ?source, "enrolled");
         Ok(Enrolment {
             reason: Reason::Enrolled,
@@ -321,8 +236,8 @@ fn refuse(
 }
 
 impl Core {
-    /// The store is held from the checks until the index has the
-    /// samples, so of two enrolments of one face the second sees the first.
+    /// The store is held from the checks until the index has the samples, so of two enrolments of
+    /// one face the second sees the first.
     fn store_samples(
         &self,
         who: Enrollee,
@@ -350,11 +265,7 @@ impl Core {
             Err(reason) => return Ok(Commit::Refused(reason)),
         };
         acceptance::check_limits(&person)?;
-        let added = admission
-            .fates
-            .iter()
-            .filter(|fate| **fate == Reason::Enrolled)
-            .count();
+        let added = admission.added();
         attempt.note(&mut person, created, added);
         if before.is_none() && person.expires.is_some() {
             self.trust_clock(&mut store)?;

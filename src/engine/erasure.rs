@@ -45,11 +45,7 @@ impl Engine {
 
 impl Core {
     /// Erases someone who is in the roster from this daemon alone.
-    pub(super) fn forget(
-        &self,
-        store: &mut Store,
-        id: PersonId,
-    ) -> Result<crate::store::Receipt, EngineError> {
+    pub(super) fn forget(&self, store: &mut Store, id: PersonId) -> Result<Timestamp, EngineError> {
         let person = self.roster.read().by_id(id).clone();
         // A full disk must not stand in the way of an erasure.
         if let Err(error) = retries::bury(store, &person) {
@@ -72,11 +68,11 @@ impl Core {
         actor: Actor,
     ) -> Result<Receipt, EngineError> {
         let samples = self.roster.read().by_id(id).samples.len();
-        let erased = store.erase(id)?;
-        let event = self.trail.record(actor, Event::Erased { person: id })?;
+        let time = store.erase(id)?;
+        let event = self.record_numbered(actor, Event::Erased { person: id })?;
         Ok(Receipt {
             person: id,
-            time: erased.time,
+            time,
             event,
             samples,
         })

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Engine, EngineError, work};
+use super::{Engine, EngineError, templates, work};
 use crate::face::Crop;
 use crate::frame::{CameraFile, EncodedCapture};
-use crate::store::{Alias, Event, Person, StoreError};
+use crate::store::{Alias, Event, Person};
 
 /// The file of an export that holds the person's record and events.
 pub const EXPORT_RECORD: &str = "person.json";
@@ -36,9 +36,7 @@ impl Engine {
         work::blocking(move || {
             let (mut files, mut samples) = (Vec::new(), Vec::new());
             for (number, crop) in (1..).zip(crops) {
-                let crop = Crop::from_bytes(&crop).map_err(|_| {
-                    StoreError::Damaged(format!("a crop of {:?} is unreadable", person.id))
-                })?;
+                let crop = templates::decode_crop(person.id, &crop)?;
                 let parts = capture_files(&format!("sample-{number:03}"), &crop);
                 let names: Vec<_> = parts.iter().map(|(name, _)| name).collect();
                 samples.push(json!({ "photo": matches!(crop, Crop::Photo(_)), "files": names }));

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, OnceLock};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -166,11 +165,7 @@ pub(super) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
             }
         }
     };
-    let thread = thread::Builder::new().name("housekeeping".to_owned());
-    thread
-        .spawn(chores)
-        .map_err(|error| EngineError::Thread(error.to_string()))?;
-    Ok(())
+    work::thread("housekeeping", chores)
 }
 
 impl Engine {

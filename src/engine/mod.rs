@@ -9,6 +9,7 @@ mod answer;
 mod backup;
 mod dates;
 mod enrol;
+mod enrollee;
 mod erasure;
 mod error;
 mod events;
@@ -49,7 +50,8 @@ use tokio_util::sync::CancellationToken;
 pub use acceptance::{MAX_SAMPLES, Medium, Overrides};
 pub use answer::{Answer, Outcome, Reason, Source};
 pub use dates::Expiry;
-pub use enrol::{CaptureReport, Enrollee, Enrolment};
+pub use enrol::{CaptureReport, Enrolment};
+pub use enrollee::Enrollee;
 pub use erasure::Receipt;
 pub use error::EngineError;
 pub use events::{
@@ -177,10 +179,7 @@ impl Engine {
         let trail = Trail::open(data_dir, store.trail_key(), config.event_bytes, new_store)?;
         let calendar = expiry::Calendar::from(store.last_write()?);
         let roster = Arc::new(RwLock::new(templates::load(&mut store, &pipeline)?));
-        let unclean = trail.found_unclean();
-        let (meters, started) = (Arc::<meters::Meters>::default(), Event::Started { unclean });
-        meters.happened(&started);
-        trail.record(Actor::Daemon, started)?;
+        let (meters, unclean) = (Arc::<meters::Meters>::default(), trail.found_unclean());
         let pipeline = Arc::new(pipeline);
         let engine = Self(
             Arc::new(Core {
@@ -208,6 +207,7 @@ impl Engine {
             }),
             Actor::Daemon,
         );
+        engine.0.record(Actor::Daemon, Event::Started { unclean })?;
         site::start(&engine.0)?;
         site::report::start(&engine.0)?;
         housekeeping::start(&engine.0)?;

@@ -87,8 +87,7 @@ fn load_person(store: &Store, pipeline: &Pipeline, person: &Person) -> Result<Lo
         }
     }
     let derive = |sample| {
-        let crop = Crop::from_bytes(&store.crop(person.id, sample)?)
-            .map_err(|_| StoreError::Damaged(format!("a crop of {:?} is unreadable", person.id)))?;
+        let crop = decode_crop(person.id, &store.crop(person.id, sample)?)?;
         // One crop that this pipeline cannot describe must not lock everyone else out.
         let templates = work::guarded(|| Ok(pipeline.enrolment_templates(&crop)?)).inspect_err(
             |error| tracing::warn!(id = ?person.id, %error, "a sample is kept but not used"),
@@ -103,6 +102,11 @@ fn load_person(store: &Store, pipeline: &Pipeline, person: &Person) -> Result<Lo
         kept,
         derived: derived.collect::<Result<_, StoreError>>()?,
     })
+}
+
+pub(super) fn decode_crop(person: PersonId, stored: &[u8]) -> Result<Crop, StoreError> {
+    Crop::from_bytes(stored)
+        .map_err(|_| StoreError::Damaged(format!("a crop of {person} is unreadable")))
 }
 
 /// One sample's templates, if this pipeline's are stored.

@@ -81,7 +81,8 @@ impl Engine {
             let galleries = rights.galleries.as_ref().map_or(0, |names| names.len());
             if core.tokens.0.read().len() >= MAX_TOKENS || galleries > MAX_TOKEN_GALLERIES {
                 return Err(EngineError::NotAllowed(format!(
-                    "there can be {MAX_TOKENS} tokens, each with up to {MAX_TOKEN_GALLERIES} galleries"
+                    "there can be {MAX_TOKENS} tokens, \
+                     each with up to {MAX_TOKEN_GALLERIES} galleries"
                 )));
             }
             // A misspelt gallery would make a token that works nowhere.
@@ -89,7 +90,11 @@ impl Engine {
                 core.roster.read().members(gallery)?;
             }
             let (id, secret): (TokenId, [u8; 32]) = rand::random();
-            let text = Zeroizing::new(format!("{PREFIX}{}_{}", hex::encode(id), hex::encode(secret)));
+            let text = Zeroizing::new(format!(
+                "{PREFIX}{}_{}",
+                hex::encode(id),
+                hex::encode(secret)
+            ));
             let token = Token {
                 id,
                 name,
@@ -98,8 +103,8 @@ impl Engine {
                 digest: Sha256::digest(text.as_bytes()).into(),
             };
             let mut change = Change::default();
-change.put_token(id, token.encode()?);
-store.commit(change)?;
+            change.put_token(id, token.encode()?);
+            store.commit(change)?;
             core.tokens.add(token.clone());
             let role = token.rights.role.name().to_owned();
             core.record(actor, Event::TokenCreated { token: id, role })?;

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
-use std::thread;
 use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
@@ -45,34 +44,31 @@ impl Trainer {
             wake,
             abandon: abandon.clone(),
         };
-        thread::Builder::new()
-            .name("trainer".to_owned())
-            .spawn(move || {
-                let run = |job: fn(&RwLock<Roster>, &ThreadPool, &AtomicBool), stop| {
-                    if let Err(error) = work::guarded(|| {
-                        let _copying = copying.lock();
-                        job(&roster, &pool, stop);
-                        Ok(())
-                    }) {
-                        tracing::error!(%error, "training failed");
-                    }
-                };
-                while woken.recv().is_ok() {
-                    // The sketch waits for no quiet, or a long import would never get one.
-                    loop {
-                        abandon.sketch.store(false, Ordering::SeqCst);
-                        run(sketch, &abandon.sketch);
-                        abandon.forest.store(false, Ordering::SeqCst);
-                        match woken.recv_timeout(QUIET) {
-                            Ok(()) => {}
-                            Err(RecvTimeoutError::Timeout) => break,
-                            Err(RecvTimeoutError::Disconnected) => return,
-                        }
-                    }
-                    run(train, &abandon.forest);
+        work::thread("trainer", move || {
+            let run = |job: fn(&RwLock<Roster>, &ThreadPool, &AtomicBool), stop| {
+                if let Err(error) = work::guarded(|| {
+                    let _copying = copying.lock();
+                    job(&roster, &pool, stop);
+                    Ok(())
+                }) {
+                    tracing::error!(%error, "training failed");
                 }
-            })
-            .map_err(|error| EngineError::Thread(error.to_string()))?;
+            };
+            while woken.recv().is_ok() {
+                // The sketch waits for no quiet, or a long import would never get one.
+                loop {
+                    abandon.sketch.store(false, Ordering::SeqCst);
+                    run(sketch, &abandon.sketch);
+                    abandon.forest.store(false, Ordering::SeqCst);
+                    match woken.recv_timeout(QUIET) {
+                        Ok(()) => {}
+                        Err(RecvTimeoutError::Timeout) => break,
+                        Err(RecvTimeoutError::Disconnected) => return,
+                    }
+                }
+                run(train, &abandon.forest);
+            }
+        })?;
         trainer.people_changed();
         Ok(trainer)
     }

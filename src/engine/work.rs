@@ -11,6 +11,12 @@ pub(super) fn guarded<T>(job: impl FnOnce() -> Result<T, EngineError>) -> Result
     catch_unwind(AssertUnwindSafe(job)).unwrap_or(Err(EngineError::Panicked))
 }
 
+/// Starts a thread that nobody joins.
+pub(super) fn thread(name: &str, job: impl FnOnce() + Send + 'static) -> Result<(), EngineError> {
+    let started = std::thread::Builder::new().name(name.to_owned()).spawn(job);
+    (started.map(drop)).map_err(|error| EngineError::Thread(error.to_string()))
+}
+
 /// Queues a job on rayon at once. It is skipped if the future is dropped before its turn.
 ///
 /// The job may not lock the roster: rayon runs other jobs on a thread that waits inside one, and

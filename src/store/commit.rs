@@ -3,11 +3,13 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
+
 use super::change::{Change, Edit};
 use super::ledger::{Act, Entry};
 use super::records::{self, Key};
 use super::tree::Batch;
-use super::{Note, PersonId, Receipt, Secret, Store, StoreError};
+use super::{Note, PersonId, Secret, Store, StoreError};
 
 /// A change, as what it writes to each file.
 #[derive(Default)]
@@ -24,7 +26,7 @@ impl Store {
     /// Suspensions, resumptions and revocations are written first, and hold from the next start
     /// even if the disk then fails under the rest.
     pub fn commit(&mut self, mut change: Change) -> Result<(), StoreError> {
-        change.put_note(Note::LastWrite, &jiff::Timestamp::now())?;
+        change.put_note(Note::LastWrite, &Timestamp::now())?;
         self.disk.recover()?;
         let mut plan = Plan::default();
         for edit in change.0 {
@@ -43,8 +45,8 @@ impl Store {
     }
 
     /// Bars a person for good and destroys their key, after which no copy of their records in the
-    /// data directory can be read.
-    pub fn erase(&mut self, person: PersonId) -> Result<Receipt, StoreError> {
+    /// data directory can be read. It gives the time that the ledger has for it.
+    pub fn erase(&mut self, person: PersonId) -> Result<Timestamp, StoreError> {
         let entry = Entry::now(Act::Erased(person));
         self.ledger.append(&[entry])?;
         self.changed.remove(&person);
@@ -52,12 +54,7 @@ impl Store {
         if let Err(error) = self.remove_rows(&[person]) {
             tracing::warn!(%error, "an erased person's unreadable rows stay until the next start");
         }
-        Ok(Receipt {
-            person,
-            time: entry.time(),
-            entry: self.ledger.len(),
-            signature: self.ledger.signature(),
-        })
+        Ok(entry.time())
     }
 
     pub(super) fn remove_rows(&mut self, people: &[PersonId]) -> Result<(), StoreError> {

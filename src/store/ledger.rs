@@ -174,11 +174,6 @@ impl Ledger {
         &self.barred
     }
 
-    /// The signature of the last entry, and so of all.
-    pub(super) fn signature(&self) -> [u8; 32] {
-        self.entries.last
-    }
-
     /// Adds all of the entries or none, and syncs them.
     pub(super) fn append(&mut self, new: &[Entry]) -> Result<(), StoreError> {
         if new.is_empty() {

@@ -53,12 +53,12 @@ pub(super) fn path(data_dir: &Path, configured: Option<&Path>) -> PathBuf {
 
 /// Where a rotation keeps the key that it replaced.
 pub(super) fn retired(path: &Path, id: KeyId) -> PathBuf {
-    files::beside(path, &format!("retired-{id}"))
+    path.with_added_extension(format!("retired-{id}"))
 }
 
 /// Where a rotation keeps the new key until the store is under it.
 pub(super) fn next(path: &Path) -> PathBuf {
-    files::beside(path, "next")
+    path.with_added_extension("next")
 }
 
 /// The key in a file, or none if there is no such file.

@@ -35,9 +35,7 @@ pub use change::Change;
 pub use error::StoreError;
 pub use events::{Actor, Event};
 pub use master::{KeyId, MASTER_KEY_NAME};
-pub use model::{
-    Consent, Person, PersonId, Receipt, Request, RequestTag, SampleId, SampleInfo, TokenId,
-};
+pub use model::{Consent, Person, PersonId, Request, RequestTag, SampleId, SampleInfo, TokenId};
 pub use names::{
     Alias, CardNumber, ConsentText, DisplayName, GalleryName, NameError, Notice, RequestId,
 };

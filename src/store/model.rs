@@ -35,19 +35,6 @@ impl fmt::Display for PersonId {
 /// A token's opaque id.
 pub type TokenId = [u8; 8];
 
-/// Evidence of an erasure, which holds nothing about the person but their random id.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Receipt {
-    /// Who was erased.
-    pub person: PersonId,
-    /// When.
-    pub time: Timestamp,
-    /// The number of its entry in the ledger, from 1.
-    pub entry: u64,
-    /// That entry's signature, as the ledger holds it.
-    pub signature: [u8; 32],
-}
-
 /// A sample's random id among its person's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SampleId(pub(super) [u8; 8]);

@@ -171,7 +171,7 @@ impl Output {
             }
             (send(link, settings, &ruling).await)
                 .inspect_err(|_| self.outlet.dropped(&ruling, "link_down"))?;
-            self.outlet.delivered(&ruling);
+            self.outlet.delivered();
         }
         Ok(())
     }

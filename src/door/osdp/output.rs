@@ -170,7 +170,7 @@ impl Output {
     fn settle(&mut self, acknowledged: bool) {
         self.reader.withdraw_read();
         match self.sent.take() {
-            Some((ruling, _)) if acknowledged => self.outlet.delivered(&ruling),
+            Some(_) if acknowledged => self.outlet.delivered(),
             Some((ruling, _)) => self.outlet.dropped(&ruling, "unconfirmed"),
             None => {}
         }

@@ -87,7 +87,7 @@ impl Hook {
                 }),
         };
         match outcome {
-            Ok(()) => self.reporter.delivered(ruling),
+            Ok(()) => self.reporter.delivered(),
             Err(reason) => self.reporter.dropped(ruling, reason),
         }
     }

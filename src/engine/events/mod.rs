@@ -51,8 +51,11 @@ impl Core {
     /// As [`Engine::record`], for a blocking job. Call it after the commit and the roster's change,
     /// holding the store, so that events keep the order of their acts, but not the roster.
     pub(super) fn record(&self, actor: Actor, event: Event) -> Result<(), EngineError> {
+        self.record_numbered(actor, event).map(drop)
+    }
+
+    pub(super) fn record_numbered(&self, actor: Actor, event: Event) -> Result<u64, EngineError> {
         self.meters.happened(&event);
-        self.trail.record(actor, event)?;
-        Ok(())
+        Ok(self.trail.record(actor, event)?)
     }
 }

@@ -124,11 +124,6 @@ impl Engine {
         }
         Ok(events)
     }
-
-    /// Resolves once [`Self::stop`] has been called.
-    pub async fn stopping(&self) {
-        self.0.stopping.cancelled().await;
-    }
 }
 
 fn find(roster: &Roster, alias: &Alias, audience: &Audience) -> Result<PersonId, EngineError> {

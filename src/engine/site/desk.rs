@@ -1,6 +1,6 @@
 //! The right to change people: the store's lock and, in a site, the site's turn to write.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -9,7 +9,7 @@ use parking_lot::MutexGuard;
 use super::{Site, not_given};
 use crate::engine::{Core, EngineError};
 use crate::store::site::{Entry, Head, Membership, SharedSample};
-use crate::store::{Change, Link, PersonId, Receipt, SiteError, Store, StoreError};
+use crate::store::{Change, Link, PersonId, SiteError, Store, StoreError};
 
 /// For the site to say where it is.
 const ASKING: Duration = Duration::from_secs(5);
@@ -81,14 +81,14 @@ impl Desk<'_> {
     }
 
     /// Erases a person from the site, and then here.
-    pub(in crate::engine) fn erase(&mut self, person: PersonId) -> Result<Receipt, EngineError> {
+    pub(in crate::engine) fn erase(&mut self, person: PersonId) -> Result<Timestamp, EngineError> {
         let Some(exchange) = &mut self.exchange else {
             return self.core.forget(&mut self.store, person);
         };
         let member = exchange.publish(vec![Entry::Erased(person)], std::iter::empty())?;
-        let receipt = self.core.forget(&mut self.store, person)?;
+        let time = self.core.forget(&mut self.store, person)?;
         *exchange.site.membership.lock() = Some(member);
-        Ok(receipt)
+        Ok(time)
     }
 
     /// Commits a person's suspension here, where no outage can stop it, and notes it as unsent.
@@ -107,6 +107,11 @@ impl Desk<'_> {
         site.settle(&mut self.store, change, member)
     }
 
+    /// As [`Store::empty_cache`].
+    pub(in crate::engine) fn empty_cache(&mut self) {
+        self.store.empty_cache();
+    }
+
     /// Tells the site of suspensions that the roster has, if it can be reached.
     pub(in crate::engine) fn send_suspensions(&mut self) {
         if let Some(Err(error)) =
@@ -117,17 +122,12 @@ impl Desk<'_> {
     }
 }
 
+/// For reading only: a write that went round the desk would not reach the site.
 impl Deref for Desk<'_> {
     type Target = Store;
 
     fn deref(&self) -> &Store {
         &self.store
-    }
-}
-
-impl DerefMut for Desk<'_> {
-    fn deref_mut(&mut self) -> &mut Store {
-        &mut self.store
     }
 }
 

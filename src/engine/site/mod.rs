@@ -20,6 +20,7 @@ pub(super) use follow::start;
 
 use super::{Core, Engine, EngineError, Reason};
 use crate::store::site::Membership;
+use crate::store::site::daemons::DaemonId;
 use crate::store::{Link, SiteConfig, SiteError, Store};
 use contact::Contact;
 
@@ -49,7 +50,8 @@ pub(super) struct Site {
     /// are locked last, and never for long.
     membership: Mutex<Option<Membership>>,
     contact: Mutex<Contact>,
-    daemon: [u8; 16],
+    daemon: DaemonId,
+    /// What the site calls this daemon.
     name: String,
 }
 
@@ -92,18 +94,8 @@ impl Site {
     }
 
     /// A new link, unless the daemon was started without its site.
-    pub(super) fn link(&self) -> Option<Link> {
+    fn link(&self) -> Option<Link> {
         self.pattern.as_ref().map(|link| link.lock().another())
-    }
-
-    /// This daemon's opaque id.
-    pub(super) fn daemon(&self) -> [u8; 16] {
-        self.daemon
-    }
-
-    /// What the site calls this daemon.
-    pub(super) fn name(&self) -> &str {
-        &self.name
     }
 
     fn member(&self) -> Membership {

@@ -5,7 +5,6 @@
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, OnceLock, Weak};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -58,7 +57,7 @@ pub(in crate::engine) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
     let mut reporter = Reporter {
         core: Arc::downgrade(core),
         link,
-        daemon: site.daemon(),
+        daemon: site.daemon,
         began: *core.trail.watch().borrow(),
         told: None,
         place: None,
@@ -83,9 +82,7 @@ pub(in crate::engine) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
             failing = round.is_err();
         }
     };
-    let thread = thread::Builder::new().name("site-report".to_owned());
-    (thread.spawn(rounds)).map_err(|error| EngineError::Thread(error.to_string()))?;
-    Ok(())
+    work::thread("site-report", rounds)
 }
 
 impl Reporter {
@@ -146,7 +143,7 @@ impl Reporter {
 fn news(engine: Engine) -> Option<(Report, i64)> {
     let standing = engine.site_standing().filter(|now| now.fault.is_none())?;
     let report = Report {
-        name: engine.0.site.as_ref()?.name().to_owned(),
+        name: engine.0.site.as_ref()?.name.clone(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         profile: engine.profile().name().to_owned(),
         door: engine.watch().map(|door| door.config().name.clone()),

@@ -108,7 +108,7 @@ impl Reporter {
         if !std::mem::replace(&mut status.up, true) {
             status.fault = None;
             tracing::info!(output = status.name, "an output is up");
-            self.record(Event::OutputUp {
+            self.watch.record(Event::OutputUp {
                 output: status.name.clone(),
             });
         }
@@ -120,14 +120,14 @@ impl Reporter {
         status.up = false;
         if status.fault.replace(why.to_string()).is_none() {
             tracing::warn!(output = status.name, %why, "an output is down");
-            self.record(Event::OutputDown {
+            self.watch.record(Event::OutputDown {
                 output: status.name.clone(),
             });
         }
     }
 
     /// Counts a ruling that the peer has taken.
-    pub fn delivered(&self, _ruling: &Ruling) {
+    pub fn delivered(&self) {
         self.status.lock().delivered += 1;
     }
 
@@ -136,15 +136,11 @@ impl Reporter {
         let mut status = self.status.lock();
         status.dropped += 1;
         if let Ruled::Granted(pass) = &ruling.kind {
-            self.record(Event::Undelivered {
+            self.watch.record(Event::Undelivered {
                 output: status.name.clone(),
                 person: pass.id,
                 reason: reason.to_owned(),
             });
         }
-    }
-
-    fn record(&self, event: Event) {
-        self.watch.record(event);
     }
 }

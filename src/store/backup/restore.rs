@@ -209,7 +209,7 @@ fn set_aside_strange_ledger(data_dir: &Path, root: &Secret) -> Result<(), Restor
     let path = data_dir.join(LEDGER);
     if let Some(bytes) = merge::read(&path)?.filter(|bytes| !ledger::parse(bytes, root).whole) {
         let suffix = format!("replaced-{}", Timestamp::now().as_millisecond());
-        files::create(&files::beside(&path, &suffix), &bytes)?;
+        files::create(&path.with_added_extension(suffix), &bytes)?;
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use super::format::{Chain, Flaw, Head, MAX_FRAME, Segment, Tag};
 use super::queue::Entry;
 use super::{Record, TrailError};
 use crate::store::Secret;
+use crate::store::files::sync;
 
 const HEAD: &str = "head";
 const LANES: [&str; 2] = ["acts", "traffic"];
@@ -89,7 +90,7 @@ impl Files {
                 .recursive(true)
                 .mode(0o700)
                 .create(&self.folder)?;
-            File::open(self.folder.join(".."))?.sync_all()
+            sync(&self.folder.join(".."))
         };
         make().map_err(TrailError::io(&self.folder))?;
         if !self.folder.join(HEAD).exists() && self.segment_files()?.is_empty() {
@@ -145,9 +146,7 @@ impl Files {
     }
 
     fn sync_folder(&self) -> Result<(), TrailError> {
-        File::open(&self.folder)
-            .and_then(|folder| folder.sync_all())
-            .map_err(TrailError::io(&self.folder))
+        sync(&self.folder).map_err(TrailError::io(&self.folder))
     }
 
     /// Stores entries after `head`, and returns the head that covers them. After a failure it may
@@ -204,13 +203,9 @@ impl Files {
                     .map(move |s| self.path(lane, s.first))
             })
             .collect();
-        let unlisted = self
-            .segment_files()?
-            .into_iter()
-            .filter(|path| !listed.contains(path));
-        unlisted
-            .into_iter()
-            .try_for_each(|path| fs::remove_file(&path).map_err(TrailError::io(&path)))
+        let mut unlisted = self.segment_files()?;
+        unlisted.retain(|path| !listed.contains(path));
+        (unlisted.iter()).try_for_each(|path| fs::remove_file(path).map_err(TrailError::io(path)))
     }
 
     /// Reads at least one record from `place`, which must be before the segment's end.

@@ -25,11 +25,9 @@ fn nothing_is_stored_in_the_clear_and_erasure_overwrites_the_key() {
     let sealed_key = fs::read(dir.path().join("keys")).unwrap()[144..216].to_vec();
     assert!(anywhere(dir.path(), &sealed_key));
 
-    let receipt = store.erase(ada.id).unwrap();
+    store.erase(ada.id).unwrap();
     assert!(!anywhere(dir.path(), &sealed_key));
-    assert_eq!((receipt.person, receipt.entry), (ada.id, 1));
-    let ledger = fs::read(dir.path().join("ledger")).unwrap();
-    assert!(holds(&ledger, &receipt.signature));
+    assert!(store.has_erased(ada.id));
     assert!(store.crop(ada.id, ada.samples[0].id).is_err());
     assert!(commit(&mut store, |change| change.put_person(&ada)).is_err());
 }
