@@ -126,6 +126,19 @@ async fn an_expiry_outlasts_the_clock_that_saw_it_until_it_is_set_again() {
 }
 
 #[tokio::test]
+async fn listings_and_erasures_are_counted_like_other_events() {
+    let dir = tempfile::tempdir().unwrap();
+    let engine = open(dir.path());
+    let list = b"id,name\nada,Ada\nbob,Bob\n".to_vec();
+    engine.import_people(list, None, false).await.unwrap();
+    engine.erase_person("ada".parse().unwrap()).await.unwrap();
+    let metrics = engine.metrics().await.unwrap().to_string();
+    for line in ["\"started\"} 1", "\"listed\"} 2", "\"erased\"} 1"] {
+        assert!(metrics.contains(line), "{line}");
+    }
+}
+
+#[tokio::test]
 async fn retention_counts_from_the_last_match_and_across_restarts() {
     let dir = tempfile::tempdir().unwrap();
     let engine = open(dir.path());

@@ -12,6 +12,9 @@ use crate::engine::{Core, Engine, EngineError, Expiry, acceptance, memory, peopl
 use crate::store::{Actor, Alias, CardNumber, Change, Event, GalleryName, Person};
 use crate::text::table::quote;
 
+/// sled keeps some kilobytes for each row of a commit. From here that is worth reopening it for.
+const MANY_EDITS: usize = 4000;
+
 /// What an import did, or would do. With any fault it did nothing, and the counts are 0.
 #[derive(Debug, Clone, Default)]
 pub struct Imported {
@@ -96,10 +99,14 @@ impl Core {
         let (mut roster, mut events) = (self.roster.write(), Vec::new());
         for edit in edits {
             roster.put(edit.person);
+            self.meters.happened(&edit.event);
             events.push(edit.event);
         }
         drop(roster);
         self.trail.record_all(actor, events)?;
+        if imported.created + imported.updated >= MANY_EDITS {
+            store.empty_cache();
+        }
         Ok(imported)
     }
 
