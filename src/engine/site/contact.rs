@@ -10,10 +10,13 @@ use crate::engine::Reason;
 /// been stopped, or be far behind.
 const FRESH: Duration = Duration::from_secs(8);
 
+/// A restart forgets at most this much of the time that the copy was in step.
+const NOTE_EVERY: Duration = Duration::from_secs(60);
+
 /// What the tries to reach the site have shown.
 pub(super) struct Contact {
     /// For how long an outage is worked through.
-    pub(super) grace: Duration,
+    grace: Duration,
     /// When the copy was last known to be in step.
     pub(super) in_step: Timestamp,
     /// When the last try failed and why, if it did.
@@ -54,6 +57,11 @@ impl Contact {
 
     pub(super) fn is_out_of_reach(&self) -> bool {
         self.outage
+    }
+
+    /// Whether the time of contact that the store has is recent enough to stand for the latest.
+    pub(super) fn is_noted(&self, stored: Timestamp) -> bool {
+        age(stored, self.in_step) < NOTE_EVERY.min(self.grace / 8)
     }
 
     pub(super) fn since_in_step(&self, now: Timestamp) -> Duration {
@@ -119,6 +127,11 @@ mod tests {
         assert_eq!(contact.refusal(at(50)), WAIT);
         contact.failed(at(2), String::new(), true);
         assert_eq!(contact.refusal(at(50)), WAIT);
+    }
+
+    #[test]
+    fn contact_is_stored_again_after_an_eighth_of_the_grace() {
+        assert!(in_step().is_noted(at(-12)) && !in_step().is_noted(at(-13)));
     }
 
     #[test]

@@ -12,8 +12,6 @@ use crate::store::{Change, Link, SiteError};
 const EVERY: Duration = Duration::from_millis(200);
 /// For the site to say where it is.
 const ASKING: Duration = Duration::from_secs(2);
-/// A restart forgets at most this much of the time that the copy was in step.
-const NOTE_EVERY: Duration = Duration::from_secs(60);
 
 /// Joins or catches up, and then follows the site for as long as the engine runs. A store that
 /// has joined before may start in an outage.
@@ -24,6 +22,13 @@ pub(in crate::engine) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
     match core.follow(site) {
         Err(EngineError::Site(error)) if error.is_outage() && site.membership.lock().is_some() => {
             core.lost(site, &error.into());
+        }
+        Err(EngineError::Site(SiteError::Clash(names))) => {
+            return Err(EngineError::NotAllowed(format!(
+                "this store cannot join, and nothing was changed: the site has someone else with \
+                 the id or card of {names}; erase or change them here without --site, after \
+                 `depthgate site leave` if it has joined before, or start from an empty data directory"
+            )));
         }
         result => result?,
     }
@@ -43,11 +48,7 @@ pub(in crate::engine) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
             }
         }
     };
-    let thread = thread::Builder::new().name("site".to_owned());
-    thread
-        .spawn(keep_up)
-        .map_err(|error| EngineError::Thread(error.to_string()))?;
-    Ok(())
+    work::thread("site", keep_up)
 }
 
 impl Core {
@@ -56,12 +57,9 @@ impl Core {
         let (member, asked) = (site.member(), self.calendar.now());
         let head = link.ok_or_else(not_given)?.head(member.seen, ASKING)?;
         let mut contact = site.contact.lock();
-        let note_every = NOTE_EVERY.min(contact.grace / 8);
         if head.continues && head.mark.version == member.applied {
             contact.caught_up(asked);
-            if member.unsent.is_empty()
-                && asked.duration_since(member.contact).unsigned_abs() < note_every
-            {
+            if member.unsent.is_empty() && contact.is_noted(member.contact) {
                 return Ok(());
             }
         } else {
@@ -79,21 +77,17 @@ impl Core {
             exchange.send_unsent(&mut store)?;
         }
         drop(exchange);
+        let member = site.member();
+        let is_noted = site.contact.lock().is_noted(member.contact);
         // The copy is in step, even if the disk has no room to say so.
-        if let Err(error) = site.settle(&mut store, Change::default(), site.member()) {
+        if !is_noted && let Err(error) = site.settle(&mut store, Change::default(), member) {
             tracing::debug!(%error, "the last contact with the site is not stored");
         }
         Ok(())
     }
 
     fn lost(&self, site: &Site, error: &EngineError) {
-        let why = match error {
-            EngineError::Site(SiteError::Clash(_)) => {
-                "people here clash with the restored site's; restart the daemon to see who"
-                    .to_owned()
-            }
-            other => other.to_string(),
-        };
+        let why = error.to_string();
         let mut contact = site.contact.lock();
         if contact
             .fault

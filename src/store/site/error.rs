@@ -6,7 +6,7 @@ use tokio_postgres::error::SqlState;
 
 use crate::store::StoreError;
 
-/// Why the site's database could not be used. Only a clash's text holds names.
+/// Why the site's database could not be used. Its text never holds a name.
 #[derive(Debug, thiserror::Error)]
 pub enum SiteError {
     /// A setting is wrong.
@@ -41,10 +41,9 @@ pub enum SiteError {
         "this store belongs to another site than the database's; give its own --site, or run `depthgate site leave` first"
     )]
     OtherSite,
-    /// The store and the site have different people under one alias or card.
-    #[error(
-        "this store cannot join, and nothing was changed: the site has someone else with the id or card of {0}; erase or change them here without --site, after `depthgate site leave` if it has joined before, or start from an empty data directory"
-    )]
+    /// The store and the site have different people under one alias or card. It holds their aliases,
+    /// but its text does not: any caller, and the log, may get that.
+    #[error("people here clash with the restored site's; restart the daemon to see who")]
     Clash(String),
     /// A row does not open under the site key, or is missing.
     #[error("the site's database is damaged: {0}")]

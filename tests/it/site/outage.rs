@@ -93,6 +93,26 @@ fn a_door_that_was_away_never_matches_those_barred_meanwhile() {
 }
 
 #[test]
+fn a_clash_with_a_restored_database_names_nobody_to_callers() {
+    let Some(site) = Site::new() else { return };
+    let mut door = site.join();
+    let empty = site.database.dump();
+    site.enrol(&door, &["ada"]);
+    door.stop(Signal::TERM);
+    site.database.restore(&empty);
+    site.enrol(&site.join(), &["ada"]);
+    let other_ada = site.database.dump();
+
+    site.database.restore(&empty);
+    let door = site.rejoin(door);
+    site.database.restore(&other_ada);
+    let refused = wait_for("the clash", || {
+        Some(enrol_as(&door, "bob", &site.face("bob"))).filter(|run| run.stderr.contains("clash"))
+    });
+    assert!(!refused.stderr.contains("ada"), "{}", refused.stderr);
+}
+
+#[test]
 fn a_database_restored_from_an_older_dump_brings_nobody_back() {
     let Some(site) = Site::new() else { return };
     let (kiosk, mut stale) = (site.join(), site.join());
