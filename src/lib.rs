@@ -5,6 +5,8 @@ pub mod text;
 
 pub mod trust;
 
+mod simd;
+
 pub mod frame;
 
 pub mod simulator;

@@ -4,6 +4,7 @@ use ndarray::Array2;
 
 use super::imaging;
 use super::lanes::{LANES, Lanes};
+use crate::simd::{apply, vectorised};
 
 /// Each pixel changed, in a loop that takes on its caller's vector instructions.
 #[inline(always)]
@@ -57,10 +58,7 @@ pub(crate) fn blur(image: &Array2<f32>, sigma: f32) -> Array2<f32> {
 
 /// At least `count` weighted sums of values `step` apart, the first of which starts at the first
 /// value. `taps` run from the middle outwards.
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 fn convolve(values: &[f32], step: usize, taps: &[f32], count: usize) -> Vec<f32> {
     let mut sums = vec![0.0; count.next_multiple_of(LANES)];
     for (run, sums) in sums.as_chunks_mut().0.iter_mut().enumerate() {
@@ -120,10 +118,7 @@ impl Shares {
     }
 }
 
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 fn shrink(pixels: &[f32], columns: usize, down: &Shares, across: &Shares, to: &mut [f32]) {
     let mut line = vec![0.0; columns + across.taps.len()];
     for (row, to) in to.chunks_exact_mut(across.firsts.len()).enumerate() {

@@ -7,6 +7,7 @@ use super::Pose;
 use super::lanes::{LANES, Lanes, Vectors};
 use super::mean_face::{GRID, MeanFace, grid_to_mm};
 use super::patch::Patch;
+use crate::simd::{apply, vectorised};
 
 /// The surface is looked for this far before and behind the mean face.
 const REACH_MM: f32 = 28.0;
@@ -63,10 +64,7 @@ impl Frontal {
 }
 
 /// Fills in the cells of `face` that the patch shows.
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 fn resample(face: &mut Frontal, patch: &Patch, mean: &MeanFace, pose: &Pose) {
     let inward = Vectors::all(pose.rotation * Vector3::z());
     let view = pose.rotation.inverse() * pose.origin.coords.normalize();

@@ -8,6 +8,7 @@ use super::filter::{blur, local_mean, mapped, resize, zipped};
 use super::imaging::Between;
 use super::lanes::{Places, Vectors};
 use crate::frame::{Colour, Frame, Intrinsics, Region, luma};
+use crate::simd::{apply, vectorised};
 
 /// The size of a patch's pixel at the head's depth.
 pub(super) const PIXEL_MM: f32 = 2.0;
@@ -164,10 +165,7 @@ fn on_head(mm: u16, z_mm: f32) -> f32 {
 }
 
 /// Depth less `z_mm` on the head, and 1 there; both are 0 elsewhere.
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 fn slab(depth: &Array2<u16>, z_mm: f32) -> (Array2<f32>, Array2<f32>) {
     let on_head = mapped(depth, |mm| on_head(mm, z_mm));
     let offsets = zipped(depth, &on_head, |mm, on| (f32::from(mm) - z_mm) * on);
@@ -175,10 +173,7 @@ fn slab(depth: &Array2<u16>, z_mm: f32) -> (Array2<f32>, Array2<f32>) {
 }
 
 /// Smoothed depth. A wide blur counts only where a narrow one finds nothing, which bridges holes.
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 fn bridged(offsets: &Array2<f32>, measured: &Array2<f32>, z_mm: f32, pixel_mm: f32) -> Array2<f32> {
     let (fine, coarse) = (2.2 / pixel_mm, 7.0 / pixel_mm);
     let both = |narrow: f32, wide: f32| narrow + 0.02 * wide;
@@ -194,19 +189,13 @@ fn bridged(offsets: &Array2<f32>, measured: &Array2<f32>, z_mm: f32, pixel_mm: f
     zipped(&sum, &total, |sum, total| z_mm + sum / total)
 }
 
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 fn brightness(colour: &Colour) -> Array2<f32> {
     mapped(colour, |rgb| f32::from(luma(rgb)))
 }
 
 /// Band-passed brightness divided by its local strength, 0 off the head.
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 fn contrast(
     grey: &Array2<f32>,
     depth: &Array2<f32>,

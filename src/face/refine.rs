@@ -6,6 +6,7 @@ use super::lanes::{LANES, Lanes, Vectors};
 use super::mean_face::Marker;
 use super::patch::Patch;
 use super::{Fit, Pose};
+use crate::simd::{apply, vectorised};
 
 /// Texture has a power of about 1. Without a floor, a blank picture's rounding would pass for it.
 const LEAST_POWER: f32 = 0.01;
@@ -107,10 +108,7 @@ fn row(arm: Vectors, direction: Vectors, residual: Lanes) -> [Lanes; 8] {
 }
 
 /// The fit at `pose`, and the normal equations for a step from it.
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 fn linearise(patch: &Patch, batches: &[Batch], pose: Pose) -> (Fit, SMatrix<f32, 7, 7>, Step) {
     let mut sums = [[Lanes::default(); 8]; 7];
     let [mut visible, mut cost] = [Lanes::default(); 2];

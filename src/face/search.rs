@@ -8,6 +8,7 @@ use super::lanes::{LANES, Lanes};
 use super::mean_face::{Marker, MeanFace};
 use super::patch::{PIXEL_MM, Patch, SKETCH_MM};
 use super::refine::MIN_FACING;
+use crate::simd::{apply, vectorised};
 
 /// Empty cells round the coarse images, wider than the mean face reaches from its anchor.
 const MARGIN: usize = 24;
@@ -268,10 +269,7 @@ fn probes(
 }
 
 /// The least cost of laying the mean face's anchor on any cell of `runs`, and that cell.
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 fn best_cell(
     depth: &[f32],
     contrast: &[f32],

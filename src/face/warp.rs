@@ -1,17 +1,17 @@
 //! Resampling an image at any positions.
 
-use multiversion::multiversion;
 use nalgebra::Point2;
 use ndarray::Array2;
 
 use crate::frame::Colour;
+use crate::simd::{apply, vectorised};
 
 /// Pixels are placed, fetched and mixed this many at a time, so that only the fetching is scalar.
 const BATCH: usize = 32;
 
 /// An image of `(rows, columns)` whose pixels come from where `source` says, edges repeated.
 /// Where it says NaN, they are black.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 pub(crate) fn warp<F: Fn(f32, f32) -> Point2<f32>>(
     image: &Colour,
     dim: (usize, usize),

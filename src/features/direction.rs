@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
+
+use crate::simd::{apply, vectorised};
 
 /// Shorter directions are not worth halving.
 const LONG: usize = 512;
@@ -102,8 +103,7 @@ impl Direction {
     }
 }
 
-// These loops take no closures, which would be compiled for the vector units and so not be inlined.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn dot(a: &[i8], b: &[i8]) -> i32 {
     let mut sum = 0i32;
     for (&a, &b) in a.iter().zip(b) {
@@ -112,7 +112,7 @@ fn dot(a: &[i8], b: &[i8]) -> i32 {
     sum
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn dot_halved(whole: &[i8], pairs: &[i8]) -> i32 {
     let (low, high) = whole.split_at(pairs.len().min(whole.len()));
     let mut sum = 0i32;
@@ -125,14 +125,14 @@ fn dot_halved(whole: &[i8], pairs: &[i8]) -> i32 {
     sum >> 4
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn add(vector: &mut [f32], components: &[i8], step: f32) {
     for (value, &component) in vector.iter_mut().zip(components) {
         *value += step * f32::from(component);
     }
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn quantise(vector: &[f32]) -> Box<[i8]> {
     // The bits of numbers that are not negative sort as the numbers do, and need no care for NaN.
     let mut largest = f32::MIN_POSITIVE.to_bits();

@@ -2,8 +2,9 @@
 
 use std::f64::consts::PI;
 
-use multiversion::multiversion;
 use ndarray::ArrayView2;
+
+use crate::simd::{apply, vectorised};
 
 /// Keeps an empty block from being divided by zero.
 const EPSILON: f32 = 1e-5;
@@ -52,7 +53,7 @@ pub fn hog(image: ArrayView2<f32>, layout: Hog) -> Vec<f32> {
 }
 
 /// The mean gradient magnitude by cell row, cell column and orientation.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn cell_histograms(image: ArrayView2<f32>, layout: Hog) -> Vec<f32> {
     let Hog { cell, bins, .. } = layout;
     let (rows, columns) = image.dim();

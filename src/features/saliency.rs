@@ -7,10 +7,10 @@ use std::array::from_fn;
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
 use std::sync::LazyLock;
 
-use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2, Zip};
 
 use super::separable::{Filter, pixels, resized, transposed};
+use crate::simd::{apply, vectorised};
 
 /// The levels at which a centre is taken, and how far above it its surrounds are.
 const CENTRES: [usize; 3] = [2, 3, 4];
@@ -184,7 +184,7 @@ fn sum(maps: impl IntoIterator<Item = Map>) -> Map {
 }
 
 /// The least and greatest value of a map with none negative.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn range(map: &Map) -> (f32, f32) {
     // Such floats order as their bits do, and comparisons of integers vectorise.
     let (mut low, mut high) = (i32::MAX, 0);
@@ -197,7 +197,7 @@ fn range(map: &Map) -> (f32, f32) {
 
 /// The operator N: scales a map to 0..1, then by (1 - m)^2, where m is the mean of its local
 /// maxima other than the global one. One peak is kept; many equal peaks cancel.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn normalised(mut map: Map) -> Map {
     let (low, high) = range(&map);
     if high - low < FLAT {

@@ -1,7 +1,8 @@
 //! Linear filters along one axis, from which saliency builds its pyramids and Gabor filters.
 
-use multiversion::multiversion;
 use ndarray::Array2;
+
+use crate::simd::{apply, vectorised};
 
 /// For each output row, the input rows that it sums and their weights.
 ///
@@ -56,7 +57,7 @@ impl Filter {
     }
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn sum_rows(taps: &[Vec<(usize, f32)>], source: &[f32], columns: usize, output: &mut [f32]) {
     #[inline(always)]
     fn in_strips<const WIDTH: usize>(

@@ -4,12 +4,12 @@
 
 use std::array::from_fn;
 
-use multiversion::multiversion;
 use multiversion::target::target_cfg_f;
 use ndarray::Array4;
 
 use super::Activations;
 use super::activations::at_least;
+use crate::simd::{apply, vectorised};
 
 /// A layer's output channels are a multiple of this.
 const LANES: usize = 16;
@@ -179,7 +179,7 @@ struct Place {
 }
 
 /// Takes the largest tile that fits in the processor's registers.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn convolve(layer: &Convolution, input: &Activations, places: &[Place], output: &mut [f32]) {
     let wide = target_cfg_f!(target_feature = "avx512f");
     let fused = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
@@ -239,7 +239,7 @@ impl Depthwise {
 }
 
 /// `rows` starts at the border to the left of the row above.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx2+fma", "x86_64+avx2+fma"))]
+#[apply(vectorised)]
 fn depthwise_row(layer: &Packed, rows: &[[f32; LANES]], output: &mut [[f32; LANES]]) {
     let (groups, len) = (layer.biases.len(), output.len());
     let pitch = len + 2 * groups;

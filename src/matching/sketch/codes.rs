@@ -1,5 +1,7 @@
 //! Rows of four-bit numbers, laid out so that one instruction works on many rows.
 
+use crate::simd::{apply, vectorised};
+
 /// The numbers in a row.
 pub const AXES: usize = 192;
 /// The rows in a block.
@@ -74,10 +76,7 @@ impl Codes {
     }
 }
 
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512vl+avx2+fma",
-    "x86_64+avx2+fma"
-))]
+#[apply(vectorised)]
 #[allow(
     clippy::needless_range_loop,
     reason = "fixed bounds keep the sums in registers"
