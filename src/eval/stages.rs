@@ -4,7 +4,7 @@ use image::{Rgb, RgbImage, imageops};
 use ndarray::Array2;
 
 use super::EvalError;
-use crate::face::{Face, Jitter, Keypoints, Pose};
+use crate::face::{Face, Jitter, Keypoints};
 use crate::features::{RiseConfig, RiseMaps};
 use crate::frame::Colour;
 use crate::pipeline::Describer;
@@ -92,13 +92,9 @@ fn with_keypoints(face: &Face, keypoints: &Keypoints) -> RgbImage {
     let mut picture = tile(frame.colour());
     let dot = RgbImage::from_pixel(4, 4, Rgb([0, 255, 80]));
     for point in keypoints.all() {
-        let pixel = frame.intrinsics().project(
-            Pose {
-                scale: 1.0,
-                ..face.fit.pose
-            }
-            .place(point),
-        );
+        let pixel = frame
+            .intrinsics()
+            .project(face.fit.pose.unscaled().place(point));
         let corner = pixel.map(|v| ((v + 0.5) * zoom(frame.dim())) as i64 - 2);
         imageops::overlay(&mut picture, &dot, corner.x, corner.y);
     }

@@ -1,10 +1,9 @@
 //! What enrolment keeps of a capture.
 
 use nalgebra::{Point2, Point3};
-use opencv::core::Vec3b;
 use serde::{Deserialize, Serialize};
 
-use super::imaging::{resize, warp_depth};
+use super::imaging::{resize_colour, warp_depth};
 use super::patch::region_about;
 use super::{Detection, FaceError, PhotoCrop};
 use crate::frame::{Colour, Frame};
@@ -147,7 +146,7 @@ fn shrunk(frame: &Frame, factor: f32) -> Result<Frame, FaceError> {
     let (rows, columns) = frame.dim();
     let scaled = |len: usize| ((len as f32 * factor).round() as usize).max(1);
     let dim = (scaled(rows), scaled(columns));
-    let colour = resize(&frame.colour().mapv(Vec3b::from), dim)?.mapv(|rgb| rgb.0);
+    let colour = resize_colour(frame.colour(), dim)?;
     let (from, to) = (
         frame.intrinsics(),
         frame.intrinsics().scaled(frame.dim(), dim),

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use nalgebra::{Point2, Vector2};
 
-use super::patch::repaired_colour;
+use super::gaps::repaired_colour;
+use super::landmarks::BOX_MM;
 use super::{Detection, FaceError, ViolaJones, YuNet};
 use crate::frame::{Colour, Frame, Region, luma};
 
@@ -20,7 +21,7 @@ pub enum Detector {
 }
 
 /// The sides of Viola-Jones's box that are tried on a head.
-const BOX_MM: (f32, f32) = (125.0, 205.0);
+const TRIED_MM: (f32, f32) = (125.0, 205.0);
 /// The size of YuNet's pixels on a head, and how far its view reaches: 96 of them across.
 const YUNET_PIXEL_MM: f32 = 2.7;
 const YUNET_REACH_MM: f32 = 128.0;
@@ -57,7 +58,7 @@ impl Spotter {
         slack_mm: f32,
     ) -> Result<Option<Detection>, FaceError> {
         let reach_mm = match self {
-            Self::Cascade(_) => BOX_MM.1 / 2.0 + slack_mm,
+            Self::Cascade(_) => TRIED_MM.1 / 2.0 + slack_mm,
             Self::Network(_) => YUNET_REACH_MM,
         };
         let Some(region) = Region::around(at.x, at.y, reach_mm / pixel_mm, frame.dim()) else {
@@ -66,7 +67,7 @@ impl Spotter {
         let colour = repaired_colour(&frame.crop(region), pixel_mm * frame.intrinsics().fx);
         let found = match self {
             Self::Cascade(cascade) => {
-                let sizes = (BOX_MM.0 / pixel_mm, BOX_MM.1 / pixel_mm);
+                let sizes = (TRIED_MM.0 / pixel_mm, TRIED_MM.1 / pixel_mm);
                 cascade.detect(&colour.mapv(luma), sizes, 42.0)?
             }
             Self::Network(network) => {
@@ -124,7 +125,7 @@ impl Detection {
         if self.landmarks.is_some() {
             140.0
         } else {
-            160.0
+            BOX_MM
         }
     }
 
@@ -145,7 +146,7 @@ impl Detection {
 }
 
 /// A face found in `region`, in the whole image's pixels.
-pub(super) fn placed(found: Detection, region: Region) -> Detection {
+fn placed(found: Detection, region: Region) -> Detection {
     found.moved(1.0, |at| {
         at + Vector2::new(region.x as f32, region.y as f32)
     })

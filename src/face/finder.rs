@@ -7,6 +7,7 @@ use nalgebra::{Point2, Point3};
 
 use super::detector::Spotter;
 use super::heads::{Thing, candidates};
+use super::landmarks::MIDDLE;
 use super::patch::region_about;
 use super::quality::{FARTHEST_MM, is_dark};
 use super::register::{Effort, Start, doubt, finish, search};
@@ -17,16 +18,12 @@ use super::{
 };
 use crate::frame::Frame;
 
-/// The sides that Viola-Jones's box has on real faces.
-pub(super) const BOX_MM: std::ops::Range<f32> = 112.0..225.0;
 /// Someone further away than this is not at the camera.
 const BYSTANDER_MM: f32 = FARTHEST_MM + 400.0;
 /// Beyond this depth is too coarse to tell a face by.
 pub(super) const COARSE_MM: f32 = FARTHEST_MM + 100.0;
 /// Faces whose middles are closer together than this are one face.
 const APART_MM: f32 = 100.0;
-/// The middle of a face, and of Viola-Jones's box on it, in face space.
-pub(super) const MIDDLE: Point3<f32> = Point3::new(0.0, 17.0, 0.0);
 /// Below these [doubts](doubt) a fit is surely a face, is one unless a sure one is in view, and
 /// is one if colour agrees.
 const SURE: f32 = -0.1;

@@ -67,7 +67,7 @@ impl Frontal {
 #[apply(vectorised)]
 fn resample(face: &mut Frontal, patch: &Patch, mean: &MeanFace, pose: &Pose) {
     let inward = Vectors::all(pose.rotation * Vector3::z());
-    let view = pose.rotation.inverse() * pose.origin.coords.normalize();
+    let view = pose.view();
     for first in (0..GRID.0 * GRID.1).step_by(LANES) {
         let cell = |lane: usize| [(first + lane) / GRID.1, (first + lane) % GRID.1];
         let mut start = Vectors::default();

@@ -1,13 +1,8 @@
 //! Where depth says that a head can be.
 
 use nalgebra::{Point3, SMatrix, SVector};
-use ndarray::Array2;
-use opencv::core::{CV_32S, Mat, MatTraitConst, Point, Size};
-use opencv::imgproc;
 
-use super::FaceError;
-use super::imaging::as_mat;
-use crate::frame::{Frame, Region};
+use crate::frame::Frame;
 
 /// Heads are looked for between these depths.
 const RANGE_MM: std::ops::RangeInclusive<f32> = 300.0..=2600.0;
@@ -146,67 +141,6 @@ fn classify(frame: &Frame, centre: Point3<f32>) -> Option<Thing> {
     let rounded = rough_mm > 2.6 && (bulge_mm > 10.0 || rough_mm > 4.5);
     let upright = fit[1].hypot(fit[2]) < 0.8 * DISC_MM;
     (rounded || upright).then_some(Thing { centre, rounded })
-}
-
-/// The largest few parts of a frame that could show a face: those nearer than `farthest_mm`, and
-/// those without depth, which may be too near to measure.
-pub(super) fn near_regions(frame: &Frame, farthest_mm: f32) -> Result<Vec<Region>, FaceError> {
-    let (rows, columns) = frame.dim();
-    // A cell is 8 pixels of a Kinect's frame, and the smallest face is three cells wide.
-    let cell = ((frame.intrinsics().fx / 65.0) as usize).clamp(1, rows.max(columns).div_ceil(20));
-    let cells = (rows.div_ceil(cell), columns.div_ceil(cell));
-    let solid = |wanted: &dyn Fn(u16) -> bool, side: i32| -> opencv::Result<Mat> {
-        let mask = Array2::from_shape_fn(cells, |(row, column)| {
-            u8::from(wanted(frame.depth().0[[row * cell, column * cell]]))
-        });
-        let square =
-            imgproc::get_structuring_element_def(imgproc::MORPH_RECT, Size::new(side, side))?;
-        let mut opened = Mat::default();
-        let (middle, border) = (Point::new(-1, -1), opencv::core::BORDER_CONSTANT);
-        imgproc::morphology_ex(
-            &as_mat(&mask)?,
-            &mut opened,
-            imgproc::MORPH_OPEN,
-            &square,
-            middle,
-            1,
-            border,
-            0.into(),
-        )?;
-        Ok(opened)
-    };
-    let near = solid(&|mm| mm > 0 && f32::from(mm) < farthest_mm, 3)?;
-    // Shadows and the frame's unregistered border lack depth too, but are thin.
-    let unmeasured = solid(&|mm| mm == 0, 7)?;
-    let [mut mask, mut labels, mut stats, mut middles] = std::array::from_fn(|_| Mat::default());
-    opencv::core::bitwise_or_def(&near, &unmeasured, &mut mask)?;
-    let count = imgproc::connected_components_with_stats(
-        &mask,
-        &mut labels,
-        &mut stats,
-        &mut middles,
-        4,
-        CV_32S,
-    )?;
-    let mut regions = Vec::new();
-    for label in 1..count {
-        let stat = |which: i32| {
-            stats
-                .at_2d::<i32>(label, which)
-                .map(|&cells| cells as usize * cell)
-        };
-        let (left, top) = (stat(imgproc::CC_STAT_LEFT)?, stat(imgproc::CC_STAT_TOP)?);
-        let (x, y) = (left.saturating_sub(2 * cell), top.saturating_sub(2 * cell));
-        regions.push(Region {
-            x,
-            y,
-            width: (left + stat(imgproc::CC_STAT_WIDTH)? + 2 * cell).min(columns) - x,
-            height: (top + stat(imgproc::CC_STAT_HEIGHT)? + 2 * cell).min(rows) - y,
-        });
-    }
-    regions.sort_by_key(|region| std::cmp::Reverse(region.width * region.height));
-    regions.truncate(4);
-    Ok(regions)
 }
 
 /// On how many of five sides the surface ends, if this pixel could be the middle of a head.

@@ -174,7 +174,7 @@ impl Vectors {
 }
 
 /// A whole number added to this is the sum's lowest bits. Unlike a cast, that vectorises.
-const SHIFT: f32 = (1 << 23) as f32;
+pub(super) const SHIFT: f32 = (1 << 23) as f32;
 
 /// The pixel before each position on a line of `len`; NaN unless there is one after it too.
 #[inline(always)]

@@ -11,7 +11,7 @@ use super::refine::Batch;
 /// Rows and columns of every frontal map.
 pub const GRID: (usize, usize) = (88, 72);
 /// The size of a frontal map's cell.
-pub const CELL_MM: f32 = 2.0;
+const CELL_MM: f32 = 2.0;
 /// The row of the eyes.
 const EYE_ROW: f32 = 28.0;
 
@@ -122,7 +122,7 @@ impl MeanFace {
 }
 
 /// Whether a cell is skin on nearly everyone: an oval from the forehead to the chin.
-pub fn on_face(row: usize, column: usize) -> bool {
+fn on_face(row: usize, column: usize) -> bool {
     let (x, y) = grid_to_mm(row as f32, column as f32);
     let height = if y < 12.0 { 62.0 } else { 88.0 };
     (x / 62.0).abs().powf(2.4) + ((y - 12.0) / height).abs().powf(2.4) < 1.0

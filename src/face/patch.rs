@@ -5,6 +5,7 @@ use ndarray::Array2;
 
 use super::FaceError;
 use super::filter::{blur, local_mean, mapped, resize, zipped};
+use super::gaps::repaired_colour;
 use super::imaging::Between;
 use super::lanes::{Places, Vectors};
 use crate::frame::{Colour, Frame, Intrinsics, Region, luma};
@@ -18,8 +19,6 @@ pub(super) const SKETCH_MM: f32 = 6.0;
 const REACH_MM: f32 = 160.0;
 /// The head is what lies between these depths, relative to its middle.
 const SLAB_MM: (f32, f32) = (-110.0, 150.0);
-/// The widest gap in colour that is bridged.
-const GAP_MM: f32 = 22.0;
 
 /// The surroundings of a head.
 pub struct Patch {
@@ -223,33 +222,4 @@ fn contrast(
     Ok(zipped(&band, &power, |value, power| {
         (value / (power + 0.01).sqrt()).clamp(-2.5, 2.5)
     }))
-}
-
-/// The frame's colour with narrow black gaps bridged, for a subject `z_mm` away.
-///
-/// Where colour has been mapped onto the depth grid, every pixel that it missed is pure black, and
-/// those streaks would be the strongest edges of the face.
-pub(super) fn repaired_colour(frame: &Frame, z_mm: f32) -> Colour {
-    let widest = (GAP_MM * frame.intrinsics().fx / z_mm).ceil() as usize;
-    let mut colour = frame.colour().clone();
-    let pixels = colour.as_slice_mut().unwrap_or_default();
-    for row in pixels.chunks_exact_mut(frame.dim().1) {
-        let mut last = None;
-        for x in 0..row.len() {
-            if row[x] == [0; 3] {
-                continue;
-            }
-            if let Some(start) = last.filter(|&start| (2..=widest + 1).contains(&(x - start))) {
-                let (from, to): ([u8; 3], [u8; 3]) = (row[start], row[x]);
-                for (step, between) in (1_usize..).zip(&mut row[start + 1..x]) {
-                    let share = step as f32 / (x - start) as f32;
-                    *between = std::array::from_fn(|c| {
-                        (f32::from(from[c]) * (1.0 - share) + f32::from(to[c]) * share) as u8
-                    });
-                }
-            }
-            last = Some(x);
-        }
-    }
-    colour
 }

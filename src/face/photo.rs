@@ -2,9 +2,8 @@
 
 use nalgebra::Point2;
 
-use super::detector::placed;
 use super::imaging::resize_colour;
-use super::quality::is_dark;
+use super::quality::{check_within, is_dark};
 use super::{Detection, FaceError, Refusal, YuNet};
 use crate::frame::{Colour, Region};
 
@@ -102,20 +101,13 @@ fn cut(network: &YuNet, photo: &Colour, face: Detection) -> Result<Option<PhotoC
         &region.cut(photo),
         (scaled(region.height), scaled(region.width)),
     )?;
-    let corner = placed(
-        Detection {
-            centre: Point2::origin(),
-            ..face
-        },
-        region,
-    )
-    .centre;
+    let corner = Point2::new(region.x as f32, region.y as f32);
     let rough = face.moved(zoom, |at| {
         ((at - corner).add_scalar(0.5) * zoom)
             .add_scalar(-0.5)
             .into()
     });
-    let again = network.detect(&colour, 72.0 / rough.size, 0.5)?.into_iter();
+    let again = network.detect(&colour, 72.0 / rough.size, 0.5)?;
     let same = |found: &Detection| (found.centre - rough.centre).norm() < rough.size / 3.0;
     let landmarks = again.into_iter().find(same).unwrap_or(rough).landmarks;
     Ok(landmarks.map(|landmarks| PhotoCrop { colour, landmarks }))
@@ -127,14 +119,8 @@ fn check(crop: &PhotoCrop) -> Result<(), Refusal> {
     if middle.is_some_and(|region| is_dark(&region.cut(&crop.colour))) {
         return Err(Refusal::TooDark);
     }
-    let (height, width) = crop.colour.dim();
-    let whole = Region {
-        x: 0,
-        y: 0,
-        width,
-        height,
-    };
-    super::quality::check_within(&crop.landmarks, whole, 10.0 / crop.pixel_mm())?;
+    let whole = Region::whole(crop.colour.dim());
+    check_within(&crop.landmarks, whole, 10.0 / crop.pixel_mm())?;
     match crop.yaw() {
         yaw if yaw > 55.0 => Err(Refusal::TurnRight),
         yaw if yaw < -55.0 => Err(Refusal::TurnLeft),

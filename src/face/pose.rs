@@ -43,6 +43,17 @@ impl Pose {
         )
     }
 
+    /// The pose for points that are in the face's own millimetres, not the mean face's.
+    pub fn unscaled(self) -> Self {
+        Self { scale: 1.0, ..self }
+    }
+
+    /// The direction in which the camera sees the face, in face space.
+    #[inline]
+    pub(super) fn view(&self) -> Vector3<f32> {
+        self.rotation.inverse() * self.origin.coords.normalize()
+    }
+
     /// The way that the face points, seen from a camera aimed at it.
     fn gaze(&self) -> Vector3<f32> {
         towards(self.origin).inverse() * self.rotation * -Vector3::z()

@@ -1,11 +1,12 @@
 //! Whether a capture is good enough to decide on.
 
-use super::patch::region_about;
-use super::search::five_points;
-use super::{Face, MeanFace, Refusal};
-use crate::frame::{Colour, Region, luma};
 use nalgebra::{Point2, Vector3};
 use ndarray::Axis;
+
+use super::landmarks::five_points;
+use super::patch::region_about;
+use super::{Face, MeanFace, Refusal};
+use crate::frame::{Colour, Region, luma};
 
 /// A Kinect measures little that is nearer.
 pub(super) const NEAREST_MM: f32 = 450.0;
@@ -118,7 +119,7 @@ fn check_cover(face: &Face) -> Result<(), Refusal> {
 
 /// The share of the face's middle that something stands before, and the mean colours about the
 /// eyes and across the nose and cheeks, above any beard.
-pub(super) fn cover(face: &Face) -> (f32, Vector3<f32>, Vector3<f32>) {
+fn cover(face: &Face) -> (f32, Vector3<f32>, Vector3<f32>) {
     let (frame, pose, mean) = (&face.crop.frame, face.fit.pose, MeanFace::shipped());
     let view = pose.origin.coords.normalize();
     let (mut seen, mut hidden) = (0.0_f32, 0.0);

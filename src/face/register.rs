@@ -3,10 +3,11 @@
 use nalgebra::Point2;
 
 use super::Pose;
+use super::landmarks::five_points;
 use super::mean_face::MeanFace;
 use super::patch::Patch;
 use super::refine::refine;
-use super::search::{FRONTAL, five_points, poses_on, rough_poses, turned, visible};
+use super::search::{FRONTAL, poses_on, rough_poses, turned, visible};
 
 /// A pose, and how well the mean face fits there.
 #[derive(Debug, Clone, Copy)]
@@ -20,9 +21,14 @@ pub struct Fit {
 }
 
 impl Fit {
+    /// How badly shape and texture fit together, whatever the pose.
+    pub fn misfit(&self) -> f32 {
+        self.shape_cost - 1.6 * self.likeness
+    }
+
     /// Lower is better. Side views show little, so they need to fit better to win.
     pub fn cost(&self) -> f32 {
-        self.shape_cost - 1.6 * self.likeness
+        self.misfit()
             + 0.25 * (self.pose.turn() / 70.0).powi(2)
             + 8.0 * (self.pose.scale - 1.0).powi(2)
     }
@@ -53,7 +59,7 @@ pub(super) enum Effort {
 /// The best fit within `reach_mm` of the patch's centre, starting from poses turned by at most
 /// `most_turn` degrees.
 pub fn register(patch: &Patch, mean: &MeanFace, reach_mm: f32, most_turn: f32) -> Option<Fit> {
-    let mut contest = Contest::new(patch, mean, None);
+    let mut contest = Contest::new(patch, mean);
     contest.slide(
         patch.camera.project(patch.centre),
         reach_mm,
@@ -65,7 +71,7 @@ pub fn register(patch: &Patch, mean: &MeanFace, reach_mm: f32, most_turn: f32) -
 
 /// The best rough fit, for [`finish`] to complete.
 pub(super) fn search(patch: &Patch, mean: &MeanFace, start: Start, effort: Effort) -> Option<Fit> {
-    let mut contest = Contest::new(patch, mean, None);
+    let mut contest = Contest::new(patch, mean);
     match start {
         Start::Anywhere => contest.slide(patch.camera.project(patch.centre), 90.0, 90.0, effort),
         Start::Frontal(middle) => contest.slide(middle, 45.0, 50.0, Effort::Quick),
@@ -94,11 +100,11 @@ struct Contest<'a> {
 }
 
 impl<'a> Contest<'a> {
-    fn new(patch: &'a Patch, mean: &'a MeanFace, points: Option<[Point2<f32>; 5]>) -> Self {
+    fn new(patch: &'a Patch, mean: &'a MeanFace) -> Self {
         Self {
             patch,
             mean,
-            points,
+            points: None,
             best: None,
         }
     }
@@ -162,7 +168,7 @@ pub(super) fn doubt(patch: &Patch, mean: &MeanFace, fit: &Fit) -> f32 {
 
 /// The share of the mean face's small bumps and hollows that the surface has: about 1 on faces, and
 /// 0.3 on what is smooth.
-pub(super) fn relief(patch: &Patch, mean: &MeanFace, pose: &Pose) -> f32 {
+fn relief(patch: &Patch, mean: &MeanFace, pose: &Pose) -> f32 {
     let depth = &mean.maps().depth;
     let (mut count, mut bumps, mut gaps, mut product, mut power) = (0.0, 0.0, 0.0, 0.0, 0.0);
     for marker in visible(mean, pose) {

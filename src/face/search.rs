@@ -4,6 +4,7 @@ use nalgebra::{Point2, Point3, Rotation3, Unit, Vector2, Vector3};
 use ndarray::Array2;
 
 use super::Pose;
+use super::landmarks::five_points;
 use super::lanes::{LANES, Lanes};
 use super::mean_face::{Marker, MeanFace};
 use super::patch::{PIXEL_MM, Patch, SKETCH_MM};
@@ -52,21 +53,6 @@ pub(super) fn turned() -> Vec<Orientation> {
         .into_iter()
         .flat_map(|(yaw, pitch)| [(yaw, pitch, 0.0), (-yaw, pitch, 0.0)]);
     both.chain([(0.0, 44.0, 0.0), (0.0, -42.0, 0.0)]).collect()
-}
-
-/// The eyes, nose tip and mouth corners of the mean face.
-pub(super) fn five_points(mean: &MeanFace) -> [Point3<f32>; 5] {
-    [
-        (-32.0, 0.0),
-        (32.0, 0.0),
-        (0.0, 33.0),
-        (-25.0, 66.0),
-        (25.0, 66.0),
-    ]
-    .map(|(x, y)| {
-        let (row, column) = super::mm_to_grid(x, y);
-        Point3::new(x, y, mean.maps().depth[[row as usize, column as usize]])
-    })
 }
 
 /// Poses that put the mean face's five points on `points` of the patch, the closest first.
@@ -207,7 +193,7 @@ fn rated_poses(
 
 /// The coarse markers that face the camera.
 pub(super) fn visible<'a>(mean: &'a MeanFace, pose: &Pose) -> Vec<&'a Marker> {
-    let view = pose.rotation.inverse() * pose.origin.coords.normalize();
+    let view = pose.view();
     let mut markers = Vec::with_capacity(mean.markers[0].len());
     for marker in &mean.markers[0] {
         if dot(&marker.normal, &view) < -MIN_FACING {
@@ -226,7 +212,7 @@ fn dot(a: &Vector3<f32>, b: &Vector3<f32>) -> f32 {
 /// The point that is laid on each position: a central one that is seen squarely. The nose would
 /// not do, as in a side view it is on the outline, where there is no depth.
 fn anchor(markers: &[&Marker], pose: &Pose) -> Point3<f32> {
-    let view = pose.rotation.inverse() * pose.origin.coords.normalize();
+    let view = pose.view();
     let awkward = |marker: &Marker| {
         let (x, y) = (marker.point.x, marker.point.y - 22.0);
         (x * x + y * y).sqrt() / 200.0 + dot(&marker.normal, &view)

@@ -1,10 +1,15 @@
 //! Looking for faces by colour alone, where depth vouches for none.
 
 use nalgebra::Point3;
+use ndarray::Array2;
+use opencv::core::{CV_32S, Mat, MatTraitConst, Point, Size};
+use opencv::imgproc;
 
 use super::detector::SWEEP_PIXELS;
-use super::finder::{BOX_MM, COARSE_MM};
-use super::heads::{Thing, near_regions};
+use super::finder::COARSE_MM;
+use super::heads::Thing;
+use super::imaging::as_mat;
+use super::landmarks::REAL_BOX_MM;
 use super::patch::region_about;
 use super::quality::NEAREST_MM;
 use super::{Detection, FaceError, Finder};
@@ -37,7 +42,7 @@ impl Finder {
         frame: &Frame,
         head: Point3<f32>,
     ) -> Result<Vec<Detection>, FaceError> {
-        let least = 0.9 * BOX_MM.start * frame.intrinsics().fx / head.z;
+        let least = 0.9 * REAL_BOX_MM.start * frame.intrinsics().fx / head.z;
         region_about(frame, head, 130.0).map_or(Ok(Vec::new()), |region| {
             self.spotter.sweep_from(frame, region, least)
         })
@@ -54,15 +59,7 @@ impl Finder {
     ) -> Result<Vec<Detection>, FaceError> {
         let (height, width) = frame.dim();
         if (height * width) as f32 <= 1.5 * SWEEP_PIXELS {
-            return self.spotter.sweep(
-                frame,
-                Region {
-                    x: 0,
-                    y: 0,
-                    width,
-                    height,
-                },
-            );
+            return self.spotter.sweep(frame, Region::whole(frame.dim()));
         }
         if let Some(face) = unboxed {
             return self.sweep_head(frame, face);
@@ -114,4 +111,65 @@ pub(super) fn middle_of(frame: &Frame, found: Detection) -> Option<Point3<f32>> 
     let middle = depths.len() / 2;
     let z = f32::from(*depths.select_nth_unstable(middle).1);
     Some(frame.intrinsics().unproject(centre.x, centre.y, z))
+}
+
+/// The largest few parts of a frame that could show a face: those nearer than `farthest_mm`, and
+/// those without depth, which may be too near to measure.
+fn near_regions(frame: &Frame, farthest_mm: f32) -> Result<Vec<Region>, FaceError> {
+    let (rows, columns) = frame.dim();
+    // A cell is 8 pixels of a Kinect's frame, and the smallest face is three cells wide.
+    let cell = ((frame.intrinsics().fx / 65.0) as usize).clamp(1, rows.max(columns).div_ceil(20));
+    let cells = (rows.div_ceil(cell), columns.div_ceil(cell));
+    let solid = |wanted: &dyn Fn(u16) -> bool, side: i32| -> opencv::Result<Mat> {
+        let mask = Array2::from_shape_fn(cells, |(row, column)| {
+            u8::from(wanted(frame.depth().0[[row * cell, column * cell]]))
+        });
+        let square =
+            imgproc::get_structuring_element_def(imgproc::MORPH_RECT, Size::new(side, side))?;
+        let mut opened = Mat::default();
+        let (middle, border) = (Point::new(-1, -1), opencv::core::BORDER_CONSTANT);
+        imgproc::morphology_ex(
+            &as_mat(&mask)?,
+            &mut opened,
+            imgproc::MORPH_OPEN,
+            &square,
+            middle,
+            1,
+            border,
+            0.into(),
+        )?;
+        Ok(opened)
+    };
+    let near = solid(&|mm| mm > 0 && f32::from(mm) < farthest_mm, 3)?;
+    // Shadows and the frame's unregistered border lack depth too, but are thin.
+    let unmeasured = solid(&|mm| mm == 0, 7)?;
+    let [mut mask, mut labels, mut stats, mut middles] = std::array::from_fn(|_| Mat::default());
+    opencv::core::bitwise_or_def(&near, &unmeasured, &mut mask)?;
+    let count = imgproc::connected_components_with_stats(
+        &mask,
+        &mut labels,
+        &mut stats,
+        &mut middles,
+        4,
+        CV_32S,
+    )?;
+    let mut regions = Vec::new();
+    for label in 1..count {
+        let stat = |which: i32| {
+            stats
+                .at_2d::<i32>(label, which)
+                .map(|&cells| cells as usize * cell)
+        };
+        let (left, top) = (stat(imgproc::CC_STAT_LEFT)?, stat(imgproc::CC_STAT_TOP)?);
+        let (x, y) = (left.saturating_sub(2 * cell), top.saturating_sub(2 * cell));
+        regions.push(Region {
+            x,
+            y,
+            width: (left + stat(imgproc::CC_STAT_WIDTH)? + 2 * cell).min(columns) - x,
+            height: (top + stat(imgproc::CC_STAT_HEIGHT)? + 2 * cell).min(rows) - y,
+        });
+    }
+    regions.sort_by_key(|region| std::cmp::Reverse(region.width * region.height));
+    regions.truncate(4);
+    Ok(regions)
 }

@@ -2,25 +2,14 @@
 
 use nalgebra::{Point2, Rotation2, Vector2};
 
-use super::finder::MIDDLE;
+use super::gaps::repaired_colour;
 use super::imaging::{resize_colour, warp_depth};
-use super::patch::repaired_colour;
+use super::landmarks::{BOX_MM, FOR_CHIP, MIDDLE};
 use super::warp::warp;
 use super::{Face, FaceError, HoleFill};
 use crate::frame::{Colour, FilledDepth, RawDepth};
 
 const SIDE: usize = 100;
-/// The side of Viola-Jones's box on the mean face.
-const BOX_MM: f32 = 160.0;
-
-/// The eyes, nose tip and mouth corners of the mean face.
-const FIVE_POINTS_MM: [[f32; 3]; 5] = [
-    [-32.0, 0.0, 4.0],
-    [32.0, 0.0, 4.0],
-    [0.0, 33.0, -26.0],
-    [-25.0, 66.0, -2.0],
-    [25.0, 66.0, -2.0],
-];
 
 /// A small error in the box, such as the detector makes from one capture to the next.
 #[derive(Debug, Clone, Copy, Default)]
@@ -44,7 +33,8 @@ pub struct RiseInput {
 }
 
 impl RiseInput {
-    /// The paper's crop: the detector's box at 100x100. A face that Viola-Jones did not find gets the box that it would have had.
+    /// The paper's crop: the detector's box at 100x100. A face that Viola-Jones did not find gets
+    /// the box that it would have had.
     pub fn boxed(face: &Face, jitter: Jitter, fill: HoleFill) -> Self {
         let frame = &face.crop.frame;
         let (centre, size) = face.crop.detection.map_or_else(
@@ -119,7 +109,7 @@ impl Face {
     /// The eyes, nose tip and mouth corners: between YuNet's and the pose's, which err differently.
     pub fn five_points(&self) -> [Point2<f32>; 5] {
         let camera = self.crop.frame.intrinsics();
-        let fitted = FIVE_POINTS_MM.map(|point| camera.project(self.fit.pose.place(point.into())));
+        let fitted = FOR_CHIP.map(|point| camera.project(self.fit.pose.place(point.into())));
         let Some(seen) = self.landmarks else {
             return fitted;
         };

@@ -3,6 +3,7 @@
 use nalgebra::Point2;
 use ndarray::Array2;
 
+use super::lanes::SHIFT;
 use crate::frame::Colour;
 use crate::simd::{apply, vectorised};
 
@@ -72,9 +73,6 @@ pub(crate) fn warp<F: Fn(f32, f32) -> Point2<f32>>(
 /// The whole part and the fraction of `value`, held between 0 and `most`. NaN gives 0 and NaN.
 #[inline(always)]
 fn split(value: f32, most: f32) -> (u32, f32) {
-    /// Adding this rounds a small number to a whole one and leaves it in the lowest bits. Unlike
-    /// a cast, which must saturate, that vectorises.
-    const SHIFT: f32 = (1 << 23) as f32;
     let held = if value > 0.0 { value } else { 0.0 };
     let held = if held < most { held } else { most };
     let nearest = held + SHIFT - SHIFT;

@@ -19,5 +19,5 @@ pub use decode::decode_colour;
 pub use error::{CaptureError, Part};
 pub use folder::{PersonFolder, depth_beside, is_depth_name, list_captures, list_people};
 pub use intrinsics::Intrinsics;
-pub use picture::{MAX_COLOUR_PIXELS, MAX_DEPTH_PIXELS, MAX_FILE_BYTES};
+pub use picture::MAX_FILE_BYTES;
 pub use rgbd::{Colour, FilledDepth, Frame, FrameError, RawDepth, Region, is_grey, luma};

@@ -15,9 +15,9 @@ use super::{CaptureError, Part};
 /// The most bytes in a colour or a depth file. Uncompressed 16-bit RGBA at 1920x1080 is half this.
 pub const MAX_FILE_BYTES: usize = 32 << 20;
 /// The most pixels in a colour image.
-pub const MAX_COLOUR_PIXELS: u64 = 36_000_000;
+const MAX_COLOUR_PIXELS: u64 = 36_000_000;
 /// The most pixels in a depth image, and so in a frame.
-pub const MAX_DEPTH_PIXELS: u64 = 9_000_000;
+const MAX_DEPTH_PIXELS: u64 = 9_000_000;
 
 /// An image whose header has been read and found within the limits.
 pub(super) struct Picture<'a> {

@@ -47,6 +47,16 @@ pub struct Region {
 }
 
 impl Region {
+    /// All of an image of `(rows, columns)`.
+    pub fn whole((height, width): (usize, usize)) -> Self {
+        Self {
+            x: 0,
+            y: 0,
+            width,
+            height,
+        }
+    }
+
     /// The part of the square of half-side `reach` about (`x`, `y`) that lies in an image of
     /// `(rows, columns)`; `None` if no part does.
     pub fn around(x: f32, y: f32, reach: f32, (rows, columns): (usize, usize)) -> Option<Self> {

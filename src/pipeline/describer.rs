@@ -157,8 +157,7 @@ impl Describer {
                 yaw: pose.yaw(),
                 pitch: pose.pitch(),
                 pixel_mm: face.pixel_mm(),
-                doubt: ((face.fit.shape_cost - 1.6 * face.fit.likeness + 0.7) / 1.2)
-                    .clamp(0.0, 1.0),
+                doubt: ((face.fit.misfit() + 0.7) / 1.2).clamp(0.0, 1.0),
                 grey: is_grey(face.crop.frame().colour()),
             },
         })

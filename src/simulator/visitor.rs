@@ -35,11 +35,6 @@ impl Visitor {
         }
     }
 
-    /// Who is visiting.
-    pub fn person(&self) -> &Person {
-        &self.person
-    }
-
     /// How they stand at `tick`, which counts thirtieths of a second.
     pub fn stance(&self, tick: u64) -> Stance {
         let seconds = tick as f64 / TICKS_PER_SECOND;

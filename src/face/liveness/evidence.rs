@@ -3,17 +3,8 @@
 use nalgebra::{Point2, Point3, Vector2};
 
 use super::relief::{Agreement, FACING, MEASURED, Relief, in_core, on_nose};
-use crate::face::finder::MIDDLE;
-use crate::face::{Face, MeanFace, Pose, grid_to_mm};
-
-/// The eyes, the nose's tip and the corners of the mouth, in face space.
-const LANDMARKS: [[f32; 3]; 5] = [
-    [-32.5, 0.0, 0.0],
-    [32.5, 0.0, 0.0],
-    [0.0, 34.0, -28.0],
-    [-27.5, 64.0, -4.0],
-    [27.5, 64.0, -4.0],
-];
+use crate::face::landmarks::{BOX_MM, FOR_LIVENESS, MIDDLE};
+use crate::face::{Face, MeanFace, grid_to_mm};
 
 /// How much of the face the sensor measured. All are shares, from 0 to 1.
 #[derive(Debug, Clone, Copy)]
@@ -31,11 +22,8 @@ pub(super) struct Coverage {
 impl Coverage {
     pub fn new(face: &Face, mean: &MeanFace) -> Self {
         let (frame, frontal) = (&face.crop.frame, &face.frontal);
-        let pose = Pose {
-            scale: 1.0,
-            ..face.fit.pose
-        };
-        let view = pose.rotation.inverse() * pose.origin.coords.normalize();
+        let pose = face.fit.pose.unscaled();
+        let view = pose.view();
         let [mut all, mut towards, mut measured, mut astray] = [0.0; 4];
         let [mut nose, mut nose_measured] = [0.0; 2];
         for (cell, normal) in mean.normals.indexed_iter().step_by(5) {
@@ -130,11 +118,8 @@ impl Placement {
     /// By five landmarks.
     pub fn of_landmarks(face: &Face) -> Option<Self> {
         let camera = face.crop.frame.intrinsics();
-        let pose = Pose {
-            scale: 1.0,
-            ..face.fit.pose
-        };
-        let expected = LANDMARKS.map(|point| camera.project(pose.place(point.into())));
+        let pose = face.fit.pose.unscaled();
+        let expected = FOR_LIVENESS.map(|point| camera.project(pose.place(point.into())));
         let [seen, expected] = [face.landmarks?, expected].map(|points: [Point2<f32>; 5]| {
             let middle = points.iter().map(|p| p.coords).sum::<Vector2<f32>>() / 5.0;
             let squares = points.iter().map(|p| (p.coords - middle).norm_squared());
@@ -146,14 +131,14 @@ impl Placement {
         })
     }
 
-    /// By Viola-Jones's box, whose side is 160 mm on the mean face.
+    /// By Viola-Jones's box.
     pub fn of_box(face: &Face) -> Option<Self> {
         let found = face.crop.detection?;
         let middle = face.fit.pose.place(MIDDLE);
         let expected = face.crop.frame.intrinsics().project(middle);
         Some(Self {
             apart_mm: (found.centre - expected).norm() * face.pixel_mm(),
-            size: found.size * face.pixel_mm() / 160.0,
+            size: found.size * face.pixel_mm() / BOX_MM,
         })
     }
 }

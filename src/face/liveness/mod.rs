@@ -9,7 +9,7 @@ mod relief;
 
 use evidence::{Coverage, Placement, Shape};
 
-use super::finder::BOX_MM;
+use super::landmarks::REAL_BOX_MM;
 use super::{Face, MeanFace, Refusal};
 use crate::frame::is_grey;
 
@@ -83,7 +83,7 @@ fn looks_life_size(face: &Face) -> bool {
         .crop
         .detection
         .map(|found| found.size * face.pixel_mm());
-    side_mm.is_none_or(|side| BOX_MM.contains(&side))
+    side_mm.is_none_or(|side| REAL_BOX_MM.contains(&side))
         && Placement::of_landmarks(face).is_none_or(|found| (0.75..1.35).contains(&found.size))
 }
 
