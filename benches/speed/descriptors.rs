@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use depthgate::features::{RiseConfig, entropy_map, hog};
+use depthgate::features::{RiseMaps, entropy_map, hog};
 use depthgate::frame::luma;
 use ndarray::{Array2, s};
 use serde_json::json;
@@ -17,15 +17,14 @@ const SIDES: [usize; 2] = [50, 75];
 const REPEATS: usize = 5;
 
 pub fn run() -> anyhow::Result<()> {
-    let (mut peers, config) = (Peers::start()?, RiseConfig::default());
-    let layout = config.hog;
+    let (mut peers, layout) = (Peers::start()?, RiseMaps::HOG);
     let [mut entropy, mut hogs] = [(); 2].map(|()| [Vec::new(), Vec::new()]);
     for face in Sitters::read()?.probes {
         for side in SIDES {
             let (rows, columns) = face.dim();
             let (top, left) = ((rows - side) / 2, (columns - side) / 2);
             let middle = face.colour().slice(s![top..top + side, left..left + side]);
-            let levels = middle.mapv(|rgb| luma(rgb) / config.grey_step);
+            let levels = middle.mapv(|rgb| luma(rgb) / RiseMaps::GREY_STEP);
             let map = entropy_map(levels.view());
 
             entropy[0].push(each_ms(|| entropy_map(levels.view())));

@@ -5,7 +5,7 @@ use ndarray::Array2;
 
 use super::EvalError;
 use crate::face::{Face, Jitter, Keypoints};
-use crate::features::{RiseConfig, RiseMaps};
+use crate::features::RiseMaps;
 use crate::frame::Colour;
 use crate::pipeline::Describer;
 
@@ -17,7 +17,7 @@ const CAPTION: u32 = 24;
 /// Draws the stages of a face, each under its caption.
 pub fn draw_stages(face: &Face, describer: &Describer) -> Result<RgbImage, EvalError> {
     let view = describer.view(face, Jitter::default());
-    let maps = RiseMaps::new(&view.colour, &view.filled, &RiseConfig::default());
+    let maps = RiseMaps::new(&view.colour, &view.filled);
     let nose = face.fit.pose.origin.z - 40.0;
     let depth = |mm: &Array2<f32>| {
         mm.mapv(|mm| {

@@ -3,6 +3,7 @@
 use ndarray::{Array2, Array4};
 use safetensors::{Dtype, SafeTensors};
 
+use super::plane::row_major;
 use super::separable::resized;
 use super::{MethodError, Plane};
 use crate::inference::{Activations, Convolution, Filters, NetworkError};
@@ -109,10 +110,7 @@ pub(super) fn square(image: &Plane, side: usize) -> Result<Plane, NetworkError> 
     if image.is_empty() {
         return Err(NetworkError::Failed("the image is empty".into()));
     }
-    Ok(resized(
-        &image.as_standard_layout().into_owned(),
-        (side, side),
-    ))
+    Ok(resized(&row_major(image), (side, side)))
 }
 
 struct Weights<'a>(SafeTensors<'a>);

@@ -1,8 +1,10 @@
 //! Principal component analysis, and the range image that 3D-PCA applies it to.
 
 use nalgebra::{DMatrix, DVector};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
-use super::{Plane, principal_axes};
+use super::Plane;
 
 /// The axes are fitted to at most this many rows, evenly spaced, as the cost grows with the square.
 const MOST_FITTED: usize = 1000;
@@ -55,6 +57,27 @@ pub(crate) fn spanning_axes(columns: &DMatrix<f32>, most: usize) -> DMatrix<f32>
     let axes = principal_axes(&(fitted / size), most);
     let kept = axes.partition_point(|(_, spread)| *spread > axes[0].1 * LEAST_SPREAD);
     DMatrix::from_fn(columns.nrows(), kept, |i, axis| axes[axis].0[i])
+}
+
+/// The axes along which the columns spread most, with their spreads, by subspace iteration.
+pub(crate) fn principal_axes(columns: &DMatrix<f32>, wanted: usize) -> Vec<(DVector<f32>, f32)> {
+    let width = (wanted + 12).min(columns.ncols()).min(columns.nrows());
+    let gram = columns.transpose() * columns;
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let mut basis = DMatrix::from_fn(columns.ncols(), width, |_, _| rng.random_range(-1.0..1.0));
+    for _ in 0..6 {
+        basis = (&gram * basis).qr().q();
+    }
+    let eigen = (basis.transpose() * &gram * &basis).symmetric_eigen();
+    let axes = columns * (basis * eigen.eigenvectors);
+    let mut axes: Vec<_> = axes
+        .column_iter()
+        .map(|axis| (axis.normalize(), axis.norm()))
+        .filter(|(_, spread)| *spread > 1e-4)
+        .collect();
+    axes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    axes.truncate(wanted);
+    axes
 }
 
 /// The depths inside the ellipse that fills the image, row by row, less their mean. A hole

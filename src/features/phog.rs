@@ -47,28 +47,9 @@ fn edges(plane: &Plane) -> opencv::Result<Vec<(usize, [f32; 2])>> {
         Size::new(5, 5),
         1.0,
     )?;
-    imgproc::sobel(
-        &smooth,
-        &mut dx,
-        CV_16S,
-        1,
-        0,
-        3,
-        GAIN,
-        0.0,
-        BORDER_REPLICATE,
-    )?;
-    imgproc::sobel(
-        &smooth,
-        &mut dy,
-        CV_16S,
-        0,
-        1,
-        3,
-        GAIN,
-        0.0,
-        BORDER_REPLICATE,
-    )?;
+    for (slope, x, y) in [(&mut dx, 1, 0), (&mut dy, 0, 1)] {
+        imgproc::sobel(&smooth, slope, CV_16S, x, y, 3, GAIN, 0.0, BORDER_REPLICATE)?;
+    }
     let gradients: Vec<_> = (dx.data_typed::<i16>()?.iter().zip(dy.data_typed::<i16>()?))
         .map(|(&dx, &dy)| [dx, dy].map(f32::from))
         .collect();

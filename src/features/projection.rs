@@ -4,11 +4,9 @@
 //! light, expression) or sets of captures differ (the sensor) are shrunk.
 
 use nalgebra::{DMatrix, DVector};
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::Direction;
+use super::{Direction, principal_axes};
 
 /// How much the differences between people count as nuisance too, which evens out the axes that
 /// remain and so lightens the tail of strangers' scores.
@@ -131,29 +129,11 @@ impl Projection {
     }
 }
 
-/// The axes along which the columns spread most, with their spreads, by subspace iteration.
-pub(crate) fn principal_axes(columns: &DMatrix<f32>, wanted: usize) -> Vec<(DVector<f32>, f32)> {
-    let width = (wanted + 12).min(columns.ncols()).min(columns.nrows());
-    let gram = columns.transpose() * columns;
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let mut basis = DMatrix::from_fn(columns.ncols(), width, |_, _| rng.random_range(-1.0..1.0));
-    for _ in 0..6 {
-        basis = (&gram * basis).qr().q();
-    }
-    let eigen = (basis.transpose() * &gram * &basis).symmetric_eigen();
-    let axes = columns * (basis * eigen.eigenvectors);
-    let mut axes: Vec<_> = axes
-        .column_iter()
-        .map(|axis| (axis.normalize(), axis.norm()))
-        .filter(|(_, spread)| *spread > 1e-4)
-        .collect();
-    axes.sort_by(|a, b| b.1.total_cmp(&a.1));
-    axes.truncate(wanted);
-    axes
-}
-
 #[cfg(test)]
 mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
     use super::*;
 
     /// People differ a little on every axis, and each capture a lot on the first.

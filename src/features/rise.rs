@@ -6,31 +6,8 @@ use super::separable::resized;
 use super::{Hog, entropy_map, hog, saliency};
 use crate::frame::{Colour, FilledDepth, luma};
 
-/// What the paper leaves open. Only descriptors made with the same settings can be compared.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct RiseConfig {
-    /// The layout of each map's HOG.
-    pub hog: Hog,
-    /// Millimetres of depth to one level of the entropy's histogram.
-    pub depth_step_mm: f32,
-    /// Grey values, of 256, to one level of the entropy's histogram.
-    pub grey_step: u8,
-}
-
-impl Default for RiseConfig {
-    /// Gives 2,772 numbers for a face of 100x100.
-    fn default() -> Self {
-        Self {
-            hog: Hog {
-                cell: 12,
-                block: 2,
-                bins: 9,
-            },
-            depth_step_mm: 4.0,
-            grey_step: 8,
-        }
-    }
-}
+/// Millimetres of depth to one level of the entropy's histogram.
+const DEPTH_STEP_MM: f32 = 4.0;
 
 /// The five maps that RISE describes. Entropy is in bits, up to log2 25; saliency is 0 to 1.
 #[derive(Clone, PartialEq)]
@@ -44,28 +21,32 @@ pub struct RiseMaps {
 }
 
 impl RiseMaps {
+    /// The layout of each map's HOG, which gives 2,772 numbers in all for a face of 100x100.
+    pub const HOG: Hog = Hog {
+        cell: 12,
+        block: 2,
+        bins: 9,
+    };
+    /// Grey values, of 256, to one level of the entropy's histogram.
+    pub const GREY_STEP: u8 = 8;
+
     /// Computes the maps of a face, which should be about 64 to 128 pixels a side.
     ///
     /// # Panics
-    /// If the images are empty or differ in size, or a step in `config` is not positive.
-    pub fn new(colour: &Colour, depth: &FilledDepth, config: &RiseConfig) -> Self {
+    /// If the images are empty or differ in size.
+    pub fn new(colour: &Colour, depth: &FilledDepth) -> Self {
         assert_eq!(colour.dim(), depth.0.dim(), "colour and depth differ");
-        assert!(
-            config.grey_step > 0 && config.depth_step_mm > 0.0,
-            "a step of {config:?} is not positive"
-        );
         let (rows, columns) = colour.dim();
         let [inner, outer] = [2, 3].map(|quarters| (rows * quarters / 4, columns * quarters / 4));
         let entropies =
             |levels: Array2<u8>| [inner, outer].map(|size| entropy_map(middle(&levels, size)));
 
-        let grey_levels: [u8; 256] = std::array::from_fn(|grey| grey as u8 / config.grey_step);
-        let grey = middle(colour, outer).map(|&pixel| grey_levels[usize::from(luma(pixel))]);
+        let grey = middle(colour, outer).map(|&pixel| luma(pixel) / Self::GREY_STEP);
 
         // Levels count from the face itself, so its distance does not move their borders.
         let origin = median_depth(middle(&depth.0, inner));
         let depth = middle(&depth.0, outer).map(|&mm| {
-            let level = ((mm - origin) / config.depth_step_mm + 128.5).clamp(1.0, 255.0);
+            let level = ((mm - origin) / DEPTH_STEP_MM + 128.5).clamp(1.0, 255.0);
             if mm > 0.0 { level as u8 } else { 0 }
         });
 
@@ -81,27 +62,23 @@ impl RiseMaps {
         let ([e1, e2], [e3, e4]) = (&self.grey_entropy, &self.depth_entropy);
         [e1, e2, e3, e4, &self.saliency]
     }
-
-    /// The maps' HOGs, end to end, each with its grid of cells centred.
-    pub fn descriptor(&self, layout: Hog) -> Vec<f32> {
-        self.all().map(|map| centred_hog(map, layout)).concat()
-    }
 }
 
-/// The RISE descriptor of a face. Its length depends only on the face's size and `config`.
+/// The RISE descriptor of a face: its maps' HOGs, end to end. Its length depends only on the
+/// face's size.
 ///
 /// # Panics
-/// As [`RiseMaps::new`] and [`hog`] do.
-pub fn rise(colour: &Colour, depth: &FilledDepth, config: &RiseConfig) -> Vec<f32> {
-    RiseMaps::new(colour, depth, config).descriptor(config.hog)
+/// As [`RiseMaps::new`] does.
+pub fn rise(colour: &Colour, depth: &FilledDepth) -> Vec<f32> {
+    RiseMaps::new(colour, depth).all().map(centred_hog).concat()
 }
 
 /// The HOG of a map, with its grid of cells centred.
-pub(super) fn centred_hog(map: &Array2<f32>, layout: Hog) -> Vec<f32> {
-    let whole = |len: usize| len - len % layout.cell;
+pub(super) fn centred_hog(map: &Array2<f32>) -> Vec<f32> {
+    let whole = |len: usize| len - len % RiseMaps::HOG.cell;
     hog(
         middle(map, (whole(map.nrows()), whole(map.ncols()))),
-        layout,
+        RiseMaps::HOG,
     )
 }
 

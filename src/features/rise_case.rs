@@ -1,7 +1,7 @@
 //! The paper's six ablations of RISE.
 
+use super::RiseMaps;
 use super::rise::{centred_hog, middle};
-use super::{RiseConfig, RiseMaps};
 use crate::frame::{Colour, FilledDepth, luma};
 
 /// RISE with some of depth, entropy and saliency left out.
@@ -30,8 +30,7 @@ impl RiseCase {
         ["case-a", "case-b", "case-c", "case-d", "case-e", "case-f"][self as usize]
     }
 
-    /// Whether it describes depth.
-    pub fn uses_depth(self) -> bool {
+    fn uses_depth(self) -> bool {
         matches!(self, Self::A | Self::C | Self::E)
     }
 
@@ -48,13 +47,8 @@ impl RiseCase {
 ///
 /// # Panics
 /// As [`RiseMaps::new`] does.
-pub fn rise_case(
-    colour: &Colour,
-    depth: &FilledDepth,
-    config: &RiseConfig,
-    case: RiseCase,
-) -> Vec<f32> {
-    let maps = RiseMaps::new(colour, depth, config);
+pub fn rise_case(colour: &Colour, depth: &FilledDepth, case: RiseCase) -> Vec<f32> {
+    let maps = RiseMaps::new(colour, depth);
     let (mut greys, mut depths) = (maps.grey_entropy, maps.depth_entropy);
     if !case.uses_entropy() {
         greys = greys.map(|map| middle(colour, map.dim()).mapv(|pixel| f32::from(luma(pixel))));
@@ -63,7 +57,7 @@ pub fn rise_case(
     (greys.into_iter())
         .chain(depths.into_iter().filter(|_| case.uses_depth()))
         .chain(case.uses_saliency().then_some(maps.saliency))
-        .flat_map(|map| centred_hog(&map, config.hog))
+        .flat_map(|map| centred_hog(&map))
         .collect()
 }
 
@@ -83,13 +77,12 @@ mod tests {
         let depth = FilledDepth(Array2::from_shape_fn((100, 100), |_| {
             rng.random_range(800.0..860.0)
         }));
-        let config = RiseConfig::default();
-        let whole = rise(&colour, &depth, &config);
+        let whole = rise(&colour, &depth);
         let (f12, f34, f5) = (&whole[..1224], &whole[1224..2448], &whole[2448..]);
         let direct = |image: &Array2<f32>| {
             let patches = [s![26..74, 26..74], s![13..85, 13..85]];
             patches
-                .map(|patch| hog(image.slice(patch), config.hog))
+                .map(|patch| hog(image.slice(patch), RiseMaps::HOG))
                 .concat()
         };
         let p12 = &direct(&colour.mapv(|pixel| f32::from(luma(pixel))))[..];
@@ -104,7 +97,7 @@ mod tests {
         ];
         for (case, parts) in RiseCase::ALL.into_iter().zip(expected) {
             assert!(
-                rise_case(&colour, &depth, &config, case) == parts.concat(),
+                rise_case(&colour, &depth, case) == parts.concat(),
                 "{case:?}"
             );
         }

@@ -8,7 +8,7 @@ use crate::face::{
     Detector, Face, Finder, Jitter, Keypoints, Liveness, MeanFace, PhotoCrop, Refusal, RefusalKind,
     RiseInput, Sighting, Zone, check_liveness, check_quality, chip, find_in_photo,
 };
-use crate::features::{Adm, Channel, Conditions, Descriptor, RiseConfig, VECTORS, rise, surface};
+use crate::features::{Adm, Channel, Conditions, Descriptor, VECTORS, rise, surface};
 use crate::frame::{Colour, Frame, is_grey};
 
 /// The descriptors of a face, before anything fitted is applied to them.
@@ -191,7 +191,7 @@ impl Describer {
 
     pub(super) fn rise(&self, face: &Face, jitter: Jitter) -> Descriptor {
         let view = self.view(face, jitter);
-        rise(&view.colour, &view.filled, &RiseConfig::default()).into()
+        rise(&view.colour, &view.filled).into()
     }
 
     fn embed(

@@ -2,7 +2,7 @@
 
 use super::{Feature, Image, PipelineError, Texture};
 use crate::face::RiseInput;
-use crate::features::{self, Bsif, Hog, Pca, Plane, ResNet, RiseConfig, fusion};
+use crate::features::{self, Bsif, Hog, Pca, Plane, ResNet, fusion};
 
 /// Dalal and Triggs's layout.
 const HOG: Hog = Hog {
@@ -63,10 +63,10 @@ impl Feature {
         };
         Ok(match self {
             Self::Rise(case) => Extractor(Box::new(move |(face, _)| {
-                let (colour, depth, config) = (&face.colour, &face.filled, &RiseConfig::default());
+                let (colour, depth) = (&face.colour, &face.filled);
                 Ok(match case {
-                    Some(case) => features::rise_case(colour, depth, config, case),
-                    None => features::rise(colour, depth, config),
+                    Some(case) => features::rise_case(colour, depth, case),
+                    None => features::rise(colour, depth),
                 })
             })),
             Self::Adm => unreachable!("ADM is measured on the face, not on a view of it"),

@@ -1,6 +1,6 @@
 //! Entropy, HOG, saliency and RISE, on generated images.
 
-use depthgate::features::{Hog, RiseConfig, RiseMaps, entropy_map, hog, rise, saliency};
+use depthgate::features::{Hog, RiseMaps, entropy_map, hog, rise, saliency};
 use depthgate::frame::{Colour, FilledDepth};
 use ndarray::Array2;
 use proptest::prelude::*;
@@ -152,7 +152,7 @@ fn dome(size: (usize, usize)) -> (Colour, FilledDepth) {
 fn rise_matches_its_stored_output() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/reference/rise.json");
     let (colour, depth) = dome((100, 100));
-    let actual = rise(&colour, &depth, &RiseConfig::default());
+    let actual = rise(&colour, &depth);
     if std::env::var_os("DEPTHGATE_REPIN").is_some() {
         let millionths: Vec<i32> = actual.iter().map(|v| (v * 1e6).round() as i32).collect();
         std::fs::write(path, serde_json::to_string(&millionths).unwrap() + "\n").unwrap();
@@ -165,7 +165,7 @@ fn rise_matches_its_stored_output() {
 #[test]
 fn the_maps_cover_the_papers_patches() {
     let (colour, depth) = dome((120, 80));
-    let maps = RiseMaps::new(&colour, &depth, &RiseConfig::default());
+    let maps = RiseMaps::new(&colour, &depth);
     let (half, most) = ((60, 40), (90, 60));
     assert_eq!(maps.all().map(Array2::dim), [half, most, half, most, half]);
 }
@@ -174,8 +174,7 @@ fn the_maps_cover_the_papers_patches() {
 fn rise_ignores_the_distance_to_the_face() {
     let (colour, near) = dome((100, 100));
     let far = FilledDepth(&near.0 + 333.0);
-    let config = RiseConfig::default();
-    assert_eq!(rise(&colour, &near, &config), rise(&colour, &far, &config));
+    assert_eq!(rise(&colour, &near), rise(&colour, &far));
 }
 
 proptest! {
@@ -221,10 +220,9 @@ proptest! {
         let depth = Array2::from_shape_fn(turned, |_| {
             if rng.random_bool(holes) { 0.0 } else { rng.random_range(500.0..4000.0) }
         });
-        let config = RiseConfig::default();
-        let descriptor = rise(&colour, &FilledDepth(depth.reversed_axes()), &config);
+        let descriptor = rise(&colour, &FilledDepth(depth.reversed_axes()));
         let (colour, depth) = dome(size);
-        prop_assert_eq!(descriptor.len(), rise(&colour, &depth, &config).len());
+        prop_assert_eq!(descriptor.len(), rise(&colour, &depth).len());
         prop_assert!(!descriptor.is_empty() && descriptor.iter().all(|v| (0.0..=1.0).contains(v)));
     }
 }

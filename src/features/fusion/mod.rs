@@ -8,6 +8,7 @@ mod haar;
 use ndarray::{Array2, Zip};
 
 use super::Plane;
+use super::plane::row_major;
 use super::rise::{median_depth, middle};
 use super::separable::Filter;
 use crate::face::RiseInput;
@@ -49,7 +50,7 @@ fn sobel(image: &Plane) -> Plane {
 }
 
 fn filtered(image: &Array2<f32>, down: &[f32], across: &[f32]) -> Array2<f32> {
-    let image = image.as_standard_layout().into_owned();
+    let image = row_major(image);
     let (rows, columns) = image.dim();
     Filter::kernel(columns, across).across(&Filter::kernel(rows, down).down(&image))
 }
