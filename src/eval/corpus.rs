@@ -6,7 +6,7 @@ use crate::matching::{Comparer, Pair};
 use crate::pipeline::{Describer, Description, Encoder};
 
 /// The most captures of one person that are fitted to.
-pub(super) const MOST_CAPTURES: usize = 18;
+const MOST_CAPTURES: usize = 18;
 /// Each capture is paired with at most this many, so that the work grows in step with the set.
 const MOST_PARTNERS: usize = 600;
 

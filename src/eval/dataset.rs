@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::splits::Place;
 use super::{EvalError, Listed, manifest};
 use crate::face::RiseInput;
 use crate::frame::{CaptureError, Colour, EncodedCapture, Frame, decode_colour, list_people};
@@ -202,20 +203,18 @@ impl Dataset {
         thinned
     }
 
-    /// The result of `work` on each capture and its position among its person's, in parallel.
+    /// The result of `work` on each capture and its place, in parallel.
     /// Frames are not kept, so a set can be larger than memory.
     pub fn map<T: Send>(
         &self,
-        work: impl Fn(usize, &Origin) -> Result<T, EvalError> + Sync,
+        work: impl Fn(Place, &Origin) -> Result<T, EvalError> + Sync,
     ) -> Result<Vec<Vec<T>>, EvalError> {
-        let each = |person: &Subject| {
-            person
-                .captures
-                .par_iter()
-                .enumerate()
-                .map(|(position, origin)| work(position, origin))
+        let each = |(person, subject): (usize, &Subject)| {
+            let captures = subject.captures.par_iter().enumerate();
+            captures
+                .map(|(place, origin)| work((person, place), origin))
                 .collect()
         };
-        self.people.par_iter().map(each).collect()
+        self.people.par_iter().enumerate().map(each).collect()
     }
 }

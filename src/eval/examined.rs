@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::metrics::Round;
-use super::protocol::{everyones_scores, index_of};
 use super::scoring::{Table, at, round};
 use super::splits::{Place, Split};
+use super::trials::{everyones_scores, failure, index_of};
 use super::{Dataset, EvalError, Failure, Origin};
 use crate::face::{HoleFill, Jitter, MeanFace, Refusal, RiseInput};
 use crate::features::{Adm, Channel, Template};
 use crate::matching::DEFAULT_FALSE_MATCH_RATE;
-use crate::pipeline::{Describer, Detection, Look, Models, Pipeline, Profile, Recipe};
+use crate::pipeline::{Describer, Detection, Models, Pipeline, Profile, Recipe};
 
 /// What to keep of each face.
 pub(super) struct Wanted<'a> {
@@ -85,16 +85,7 @@ pub(super) fn examine(
         }
         Ok(Ok(kept))
     };
-    let of_person = |person: usize| {
-        let captures = set.people[person].captures.par_iter().enumerate();
-        captures
-            .map(|(place, origin)| keep((person, place), origin).inspect(|_| progress(1)))
-            .collect::<Result<Vec<_>, _>>()
-    };
-    let people: Vec<_> = (0..set.people.len())
-        .into_par_iter()
-        .map(of_person)
-        .collect::<Result<_, _>>()?;
+    let people = set.map(|place, origin| keep(place, origin).inspect(|_| progress(1)))?;
     let mut failures = Vec::new();
     for (person, faces) in people.iter().enumerate() {
         for (place, face) in faces.iter().enumerate() {
@@ -105,22 +96,6 @@ pub(super) fn examine(
     }
     let found = |faces: Vec<Result<Kept, _>>| faces.into_iter().map(Result::ok).collect();
     Ok((people.into_iter().map(found).collect(), failures))
-}
-
-pub(super) fn failure(
-    set: &Dataset,
-    (person, place): Place,
-    detection: Option<Detection>,
-    refusal: Refusal,
-) -> Failure {
-    let origin = &set.people[person].captures[place];
-    Failure {
-        detector: Look::detector(detection).to_owned(),
-        person: set.people[person].name.clone(),
-        capture: origin.name(),
-        variation: origin.variation().map(str::to_owned),
-        reason: refusal.code().to_owned(),
-    }
 }
 
 /// A profile's round, through the daemon's own index.

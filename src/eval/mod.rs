@@ -11,12 +11,13 @@ mod folds;
 mod lab;
 mod manifest;
 mod metrics;
-mod protocol;
 mod report;
 mod scoring;
 mod splits;
 mod stages;
 mod studies;
+mod tally;
+mod trials;
 mod worn;
 
 pub use calibrate::calibrate;
@@ -27,11 +28,12 @@ pub use folds::{CrossValidated, Fold, split};
 pub use lab::Lab;
 pub use manifest::Listed;
 pub use metrics::Round;
-pub use protocol::{Outcome, Tally, Trial, evaluate, evaluate_splits};
 pub use report::write_report;
 pub use splits::{Protocol, Scheme, Split};
 pub use stages::draw_stages;
 pub use studies::{Plan, Topic};
+pub use tally::Tally;
+pub use trials::{Outcome, Trial, evaluate, evaluate_splits};
 pub use worn::{Picture, Worn, wear_pictures};
 
 /// Why an experiment could not be run.

@@ -80,7 +80,6 @@ impl Plan {
     }
 }
 
-const FUSIONS: [Fusion; 2] = [Fusion::Sum, Fusion::Borda];
 const RISE: Strand = Strand {
     feature: Feature::Rise(None),
     ranker: Ranker::Forest,
@@ -199,7 +198,7 @@ fn baselines(look: Look) -> Vec<Method> {
 /// The paper's figures 8 to 10.
 fn paper_weights(look: Look) -> Vec<Method> {
     let mut methods = Vec::new();
-    for fusion in FUSIONS {
+    for fusion in Fusion::ALL {
         methods.extend(
             [90, 80, 70, 60, 50, 30, 10].map(|weight| pair(look, [RISE, ADM], weight, fusion)),
         );
@@ -218,7 +217,7 @@ fn paper_weights(look: Look) -> Vec<Method> {
 fn thesis_weights(look: Look) -> Vec<Method> {
     let complementary = [Image::Grey, Image::Depth].map(|image| nearest(image, Texture::Pca));
     let mut methods = Vec::from(complementary.map(|strand| Method::single(look, strand)));
-    for fusion in FUSIONS {
+    for fusion in Fusion::ALL {
         methods
             .extend([70, 60, 50, 40, 30].map(|weight| pair(look, complementary, weight, fusion)));
         for image in [Image::Depth, Image::Average] {

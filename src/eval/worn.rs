@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::protocol::enrol;
+use super::trials::enrol_firsts;
 use super::{Dataset, EvalError};
 use crate::face::warp::warp;
 use crate::face::{Face, FaceError, Similarity};
@@ -43,7 +43,7 @@ pub fn wear_pictures(
     picture: Picture,
     victims: impl Fn(usize) -> bool + Sync,
 ) -> Result<Vec<Worn>, EvalError> {
-    let index = enrol(pipeline, set, 1, &|| ())?;
+    let index = enrol_firsts(pipeline, set)?;
     let faces = set.map(|_, origin| Ok(pipeline.describer().inspect(&origin.frame()?)?.face))?;
     let enrolled = |person: usize| faces[person % faces.len()].first()?.as_ref();
     let shown = |victim: usize| match picture {

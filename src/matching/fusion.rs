@@ -16,6 +16,9 @@ pub enum Fusion {
 }
 
 impl Fusion {
+    /// Both of them.
+    pub const ALL: [Self; 2] = [Self::Sum, Self::Borda];
+
     /// The name in a recipe.
     pub fn name(self) -> &'static str {
         match self {

@@ -213,10 +213,9 @@ impl FromStr for AnyRecipe {
     type Err = RecipeError;
 
     fn from_str(text: &str) -> Result<Self, RecipeError> {
-        const FUSIONS: [Fusion; 2] = [Fusion::Sum, Fusion::Borda];
         let text = text.replace(char::is_whitespace, "").to_lowercase();
         let shipped = Profile::ALL.into_iter().find_map(|profile| {
-            let mut variants = FUSIONS.into_iter().map(|fusion| Recipe {
+            let mut variants = Fusion::ALL.into_iter().map(|fusion| Recipe {
                 fusion,
                 ..profile.recipe()
             });
@@ -243,7 +242,7 @@ impl FromStr for AnyRecipe {
         let (fusion, weights) = match features.len() {
             1 => (Fusion::Sum, Some(vec![100])),
             _ => (
-                parts.one("a fusion", &FUSIONS, Fusion::name)?,
+                parts.one("a fusion", &Fusion::ALL, Fusion::name)?,
                 parts.weights(),
             ),
         };

@@ -10,8 +10,6 @@ mod recipe;
 mod site;
 mod timing;
 
-use std::time::Instant;
-
 use sha2::{Digest, Sha256};
 
 pub use describer::{Describer, Description, Inspection};
@@ -233,25 +231,21 @@ impl Pipeline {
     /// As [`Self::observe`] for a picture without depth, whose liveness is never assessed.
     pub fn observe_photo(&self, photo: &Colour) -> Result<Observation, PipelineError> {
         let (found, find) = timed(|| self.describer.inspect_photo(photo));
-        let began = Instant::now();
-        let (sample, refusal) = match found? {
-            Ok(crop) => (
-                Some(self.sample(
-                    &self.describer.describe_photo(&crop)?,
-                    None,
-                    Crop::Photo(crop),
-                )),
-                None,
-            ),
-            Err(refusal) => (None, Some(refusal)),
-        };
+        let found = found?;
+        let refusal = found.as_ref().err().copied();
+        let (sample, describe) = timed(|| {
+            found.ok().map(|crop| {
+                let description = self.describer.describe_photo(&crop);
+                description.map(|description| self.sample(&description, None, Crop::Photo(crop)))
+            })
+        });
         Ok(Observation {
             timing: Timing {
                 find,
-                describe: sample.is_some().then(|| began.elapsed()),
+                describe: sample.is_some().then_some(describe),
                 ..Timing::default()
             },
-            sample,
+            sample: sample.transpose()?,
             refusal,
             liveness: Liveness::NotAssessed,
         })

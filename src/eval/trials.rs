@@ -5,16 +5,14 @@ use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use serde::Serialize;
 
-use super::examined::failure;
 use super::metrics::{Attempt, Round};
 use super::splits::{Place, Protocol, Split};
 use super::{Dataset, EvalError, Failure, Subject};
-use crate::face::{Refusal, RefusalKind};
+use crate::face::Refusal;
 use crate::features::Template;
 use crate::matching::{Index, Scope, Search, Verdict};
-use crate::pipeline::{Observation, Pipeline, Sample};
+use crate::pipeline::{Detection, Look, Observation, Pipeline, Sample};
 
 /// What became of one probe. People are numbered by their place in the set.
 #[derive(Debug, Clone, Copy)]
@@ -46,6 +44,22 @@ pub struct Outcome {
     pub rounds: Vec<Round>,
     /// The captures with no face.
     pub failures: Vec<Failure>,
+}
+
+pub(super) fn failure(
+    set: &Dataset,
+    (person, place): Place,
+    detection: Option<Detection>,
+    refusal: Refusal,
+) -> Failure {
+    let origin = &set.people[person].captures[place];
+    Failure {
+        detector: Look::detector(detection).to_owned(),
+        person: set.people[person].name.clone(),
+        capture: origin.name(),
+        variation: origin.variation().map(str::to_owned),
+        reason: refusal.code().to_owned(),
+    }
 }
 
 /// An index of these people, with its classifier trained.
@@ -109,17 +123,11 @@ fn enrol_by(
     Ok(index_of(pipeline, people?))
 }
 
-/// An index of each person's first `count` captures, as far as they are usable.
-pub(super) fn enrol(
-    pipeline: &Pipeline,
-    set: &Dataset,
-    count: usize,
-    progress: &(dyn Fn() + Sync),
-) -> Result<Index<usize>, EvalError> {
-    let first = |person: &Subject| (0..count.min(person.captures.len())).collect();
+/// An index of each person's first capture, where it is usable.
+pub(super) fn enrol_firsts(pipeline: &Pipeline, set: &Dataset) -> Result<Index<usize>, EvalError> {
+    let first = |person: &Subject| (0..person.captures.len().min(1)).collect();
     let gallery: Vec<_> = set.people.iter().map(first).enumerate().collect();
     enrol_by(pipeline, &gallery, &|(person, place)| {
-        progress();
         Ok(pipeline.observe(&set.people[person].captures[place].frame()?)?)
     })
 }
@@ -226,74 +234,5 @@ fn trial(index: &Index<usize>, person: usize, seen: &Observation, search: Search
             stranger.verdict,
             stranger.candidates.first().map(|best| best.score),
         ),
-    }
-}
-
-/// Counts of probes. A missed face, or a person who could not be enrolled, counts as a miss.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-pub struct Tally {
-    /// Captures probed.
-    pub probes: usize,
-    /// Those whose own person was ranked first.
-    pub first: usize,
-    /// Those whose own person was among the first five.
-    pub top_five: usize,
-    /// Those matched to their own person.
-    pub recognised: usize,
-    /// Those that would be at the threshold, chosen afterwards, that names 1% of strangers.
-    pub recognised_at_one_percent: usize,
-    /// Those matched to someone else.
-    pub misnamed: usize,
-    /// Those matched to someone once their own person was left out of the gallery.
-    pub strangers_named: usize,
-    /// Those whose person could not be enrolled.
-    pub not_enrolled: usize,
-    /// Those in which no face was found.
-    pub no_face: usize,
-    /// Those refused for quality, or for showing several faces.
-    pub poor_quality: usize,
-    /// Those that liveness called a spoof.
-    pub spoof: usize,
-    /// Those called a spoof because their depth was not that of the person they matched.
-    pub vetoed: usize,
-}
-
-impl Tally {
-    /// Counts trials.
-    pub fn of(trials: &[Trial]) -> Self {
-        let count =
-            |counts: &dyn Fn(&Trial) -> bool| trials.iter().filter(|trial| counts(trial)).count();
-        let usable = |counts: &dyn Fn(&Trial) -> bool| {
-            count(&|trial| trial.refusal.is_none() && counts(trial))
-        };
-        let refused = |kind| count(&|trial| trial.refusal.map(Refusal::kind) == Some(kind));
-        let mut strangers: Vec<f32> = trials
-            .iter()
-            .filter(|trial| trial.refusal.is_none())
-            .filter_map(|trial| trial.as_stranger.1)
-            .collect();
-        strangers.sort_by(|a, b| b.total_cmp(a));
-        let bar = strangers
-            .get(trials.len() / 100)
-            .copied()
-            .unwrap_or(f32::NEG_INFINITY);
-        Self {
-            probes: trials.len(),
-            first: count(&|trial| matches!(trial.own, Some((0, _)))),
-            top_five: count(&|trial| trial.own.is_some()),
-            recognised: usable(&|trial| trial.verdict == Verdict::Match(trial.person)),
-            recognised_at_one_percent: usable(
-                &|trial| matches!(trial.own, Some((0, score)) if score > bar),
-            ),
-            misnamed: usable(
-                &|trial| matches!(trial.verdict, Verdict::Match(named) if named != trial.person),
-            ),
-            strangers_named: usable(&|trial| matches!(trial.as_stranger.0, Verdict::Match(_))),
-            not_enrolled: count(&|trial| !trial.enrolled),
-            no_face: refused(RefusalKind::NoFace),
-            poor_quality: refused(RefusalKind::PoorQuality) + refused(RefusalKind::SeveralFaces),
-            spoof: refused(RefusalKind::Spoof),
-            vetoed: usable(&|trial| trial.verdict == Verdict::ShapeMismatch),
-        }
     }
 }
