@@ -8,6 +8,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
+use zeroize::Zeroizing;
 
 /// The most that a settings file may hold.
 const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -16,7 +17,8 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 ///
 /// The error does not repeat the path.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    decode_text(&read_at_most(path, MAX_TEXT_BYTES)?)
+    // The file may be a key. The caller can wipe the text, but not these bytes.
+    decode_text(&Zeroizing::new(read_at_most(path, MAX_TEXT_BYTES)?))
 }
 
 /// Bytes as text: UTF-8, or as their byte-order mark says. It holds no NUL.
