@@ -20,13 +20,15 @@ INSTALLED = $(shell dpkg-query --show --showformat='$${Package}:$${db:Status-Sta
 	$(PACKAGES) $(EXTRA_PACKAGES) 2>/dev/null)
 MISSING = $(filter-out $(patsubst %:installed,%,$(INSTALLED)),$(PACKAGES) $(EXTRA_PACKAGES))
 
-.PHONY: help demo test test-web test-deps web-deps build bench soak fit accuracy fuzz deps
+.PHONY: help demo deb deb-deps test test-deb test-web test-deps web-deps build bench soak fit accuracy fuzz deps
 
 help:
 	@echo 'make demo      enrol and recognise simulated people; ARGS=--stay leaves the daemon running'
 	@echo 'make test      run every test'
 	@echo 'make test-web  run only the tests in a browser'
 	@echo 'make build     build target/release/depthgate'
+	@echo 'make deb       build a Debian package in target/debian'
+	@echo 'make test-deb  install, upgrade and remove that package in a booted container'
 	@echo 'make bench     time depthgate beside its peers; needs DEPTHGATE_MODELS and micromamba; ARGS names sections'
 	@echo 'make soak      load a watched door for 30 minutes; needs DEPTHGATE_MODELS; ARGS="MINUTES PROFILE"'
 	@echo 'make fit       fit the shipped numbers again, to the sets in DATA; needs DEPTHGATE_MODELS'
@@ -64,6 +66,16 @@ node_modules: package-lock.json
 
 build: deps
 	cargo build --locked --release
+
+deb: build deb-deps
+	deploy/package.sh $(or $(CARGO_TARGET_DIR),target)/release/depthgate target/debian
+
+deb-deps:
+	$(MAKE) deps EXTRA_PACKAGES='debhelper jq'
+
+test-deb: deb
+	$(MAKE) deps EXTRA_PACKAGES='debootstrap systemd-container'
+	$(SUDO) tests/package/run.sh target/debian/depthgate_*.deb
 
 DATA := ../shared/data
 

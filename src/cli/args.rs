@@ -112,13 +112,25 @@ pub enum Command {
     Models(ModelsArgs),
     /// Record the camera to a folder that can be replayed; stop the daemon first
     Record(RecordArgs),
+    /// Print a shell's completions for these commands
+    Completions {
+        /// The shell to print them for
+        shell: clap_complete::Shell,
+    },
+    /// Write a man page for each of these commands
+    ManPages {
+        /// Where to put them, such as ~/.local/share/man/man1
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 /// Options accepted before or after any command.
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
-    /// The folder with the store and the daemon's socket [default: ~/.local/share/depthgate]
+    /// The folder with the store and the daemon's socket [default: ~/.local/share/depthgate, or
+    /// the packaged service's]
     #[arg(long, global = true, env = "DEPTHGATE_DATA_DIR", value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
     /// The folder with the model files [default: models, in the data directory]
@@ -132,6 +144,9 @@ pub struct Global {
     pub json: bool,
     #[command(flatten)]
     pub remote: Remote,
+    /// Whether the command is about the Debian package's service.
+    #[arg(skip)]
+    pub packaged: bool,
 }
 
 impl Global {

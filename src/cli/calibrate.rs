@@ -24,7 +24,7 @@ pub struct CalibrateArgs {
 }
 
 pub fn run(global: &Global, args: CalibrateArgs) -> anyhow::Result<Exit> {
-    let config = args.profile.load()?;
+    let config = args.profile.load(global)?;
     let set = Dataset::open(&args.dir)?;
     let pipeline = profile::shipped(global, &config)?;
     let path = profile::calibration_path(global, &config, &pipeline)?;

@@ -17,6 +17,7 @@ use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Response, Status, TimeoutExpired};
 
 use super::args::Global;
+use super::packaged;
 use super::remote::Bearer;
 use crate::api::proto::MAX_REQUEST_BYTES;
 use crate::api::proto::depthgate_client::DepthgateClient;
@@ -31,7 +32,10 @@ const PING_PATIENCE: Duration = Duration::from_secs(20);
 /// Connects to the daemon that the options name.
 pub async fn connect(global: &Global) -> anyhow::Result<Client> {
     let Some(url) = &global.remote.server else {
-        return connect_local(&global.data_dir()?).await;
+        return match global.packaged {
+            true => connect_local(packaged::DATA_DIR.as_ref()).await,
+            false => connect_local(&global.data_dir()?).await,
+        };
     };
     let (endpoint, bearer) = (global.remote.endpoint(url)?, global.remote.bearer()?);
     open(endpoint.connect_timeout(PING_PATIENCE), bearer)
@@ -68,15 +72,26 @@ pub async fn room_for(request: &impl Message) -> anyhow::Result<SemaphorePermit<
 }
 
 fn explain_unreachable(error: anyhow::Error, socket: &Path) -> anyhow::Error {
+    let (start, join) = if socket.starts_with(packaged::DATA_DIR) {
+        (
+            "sudo systemctl start depthgate",
+            "Use sudo, or join the group depthgate",
+        )
+    } else {
+        (
+            "depthgate serve",
+            "Run this as the daemon's user, or in its group",
+        )
+    };
     let socket = socket.display();
     let cause = error.root_cause();
     match cause.downcast_ref().map(io::Error::kind) {
         Some(io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => anyhow!(
-            "the daemon is not running at {socket}. Start it with `depthgate serve`, or name \
-             its folder with --data-dir"
+            "the daemon is not running at {socket}. Start it with `{start}`, or name its folder \
+             with --data-dir"
         ),
         Some(io::ErrorKind::PermissionDenied) => {
-            anyhow!("permission denied on {socket}. Run this as the daemon's user, or in its group")
+            anyhow!("permission denied on {socket}. {join}")
         }
         _ => anyhow!("cannot connect to {socket}: {cause}"),
     }

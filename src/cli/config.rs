@@ -11,7 +11,7 @@ use clap::Args;
 use serde::{Deserialize, Deserializer};
 
 use super::args::{Global, duration};
-use super::listen;
+use super::{listen, packaged};
 use crate::api::TlsFiles;
 use crate::camera::{CameraConfig, SourceSpec};
 use crate::door::OutputConfigs;
@@ -38,11 +38,20 @@ pub struct ConfigFile {
 
 impl ConfigFile {
     /// The file's settings, or the defaults.
-    pub fn load(&self) -> anyhow::Result<Config> {
-        match &self.config {
-            Some(path) => Config::read(path).with_context(|| path.display().to_string()),
-            None => Ok(Config::default()),
+    pub fn load(&self, global: &Global) -> anyhow::Result<Config> {
+        let services = Path::new(packaged::CONFIG);
+        let Some(path) = (self.config.as_deref()).or(global.packaged.then_some(services)) else {
+            return Ok(Config::default());
+        };
+        let mut config = Config::read(path).with_context(|| path.display().to_string())?;
+        // Else a file that was replaced whole would start a new store, with its key beside it.
+        if path.canonicalize().is_ok_and(|path| path == services) {
+            config.data_dir.get_or_insert(packaged::DATA_DIR.into());
+            if std::env::var_os("CREDENTIALS_DIRECTORY").is_none() {
+                config.master_key.get_or_insert(packaged::MASTER_KEY.into());
+            }
         }
+        Ok(config)
     }
 }
 
@@ -58,8 +67,8 @@ pub struct ConfigArgs {
 
 impl ConfigArgs {
     /// The file's settings, or the defaults, under these flags.
-    pub fn load(self) -> anyhow::Result<Config> {
-        let mut config = self.file.load()?;
+    pub fn load(self, global: &Global) -> anyhow::Result<Config> {
+        let mut config = self.file.load(global)?;
         if let Some(source) = self.camera {
             config.camera.source = source;
         }
@@ -254,6 +263,22 @@ mod tests {
             .next()
             .unwrap();
         assert_eq!(parse(example).unwrap(), Config::default());
+    }
+
+    #[test]
+    fn the_packaged_file_is_the_defaults_and_each_of_its_examples_is_a_config() {
+        let text = include_str!("../../deploy/depthgate.toml");
+        let expected = Config {
+            data_dir: Some(packaged::DATA_DIR.into()),
+            master_key: Some(packaged::MASTER_KEY.into()),
+            ..Config::default()
+        };
+        assert_eq!(parse(text).unwrap(), expected);
+        // Prose has a space after its #.
+        let settings = text.lines().filter(|line| !line.starts_with("# "));
+        let uncommented: Vec<_> = settings.map(|line| line.trim_start_matches('#')).collect();
+        let everything = parse(&uncommented.join("\n")).unwrap();
+        assert!(everything.door.watch && everything.osdp.is_some());
     }
 
     #[test]

@@ -29,7 +29,7 @@ pub struct InspectArgs {
 
 pub fn run(global: &Global, args: InspectArgs) -> anyhow::Result<Exit> {
     let frame = read_capture(&args.capture)?;
-    let pipeline = profile::shipped(global, &args.profile.load()?)?;
+    let pipeline = profile::shipped(global, &args.profile.load(global)?)?;
     let seen = pipeline.describer().inspect(&frame)?;
     let verdict = seen
         .refusal

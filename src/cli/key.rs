@@ -51,7 +51,7 @@ pub fn run(global: &Global, command: KeyCommand) -> anyhow::Result<Exit> {
         master_key,
         config,
     } = command;
-    let config = config.load()?;
+    let config = config.load(global)?;
     let (data_dir, master_key) = (config.data_dir(global)?, master_key.path(&config));
     let Rotation { old, new } =
         store::rotate_master_key(&data_dir, master_key.as_deref(), new_key.as_deref())?;

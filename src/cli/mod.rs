@@ -21,9 +21,11 @@ mod inspect;
 mod key;
 mod list;
 mod listen;
+mod manual;
 mod models;
 mod osdp;
 mod output;
+mod packaged;
 mod people;
 mod profile;
 mod recognise;
@@ -34,6 +36,7 @@ mod serve;
 mod signals;
 mod site;
 mod status;
+mod systemd;
 mod tokens;
 mod uploads;
 
@@ -83,7 +86,13 @@ pub fn run() -> Exit {
     })
 }
 
-fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
+fn dispatch(
+    Cli {
+        mut global,
+        command,
+    }: Cli,
+) -> anyhow::Result<Exit> {
+    global.packaged = packaged::is_meant(&global, &command);
     let global = &global;
     match command {
         Command::Demo(args) => host(demo::run(global, args)),
@@ -98,6 +107,8 @@ fn dispatch(Cli { global, command }: Cli) -> anyhow::Result<Exit> {
         Command::Inspect(args) => inspect::run(global, args),
         Command::Models(args) => models::run(global, args),
         Command::Cert(args) => cert::run(global, args),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::ManPages { folder } => manual::man_pages(&folder),
         Command::Osdp { command } => osdp::run(global, command),
         Command::Tokens { command } => {
             call(tokens::run(global, command.unwrap_or(TokensCommand::List)))

@@ -67,7 +67,7 @@ pub fn folder(global: &Global, config: &Config) -> anyhow::Result<PathBuf> {
 }
 
 pub fn run(global: &Global, args: ModelsArgs) -> anyhow::Result<Exit> {
-    let config = args.config.load()?;
+    let config = args.config.load(global)?;
     let (out, folder) = (global.output(), folder(global, &config)?);
     let files: &[ModelFile] = match config.embedding {
         Some(_) => &[ModelFile::YUNET, ModelFile::RESNET],

@@ -41,7 +41,7 @@ pub fn run(global: &Global, command: OsdpCommand) -> anyhow::Result<Exit> {
             replace,
             config,
         } => {
-            let config = config.load()?.osdp;
+            let config = config.load(global)?.osdp;
             let config = config.context("give --config a file that has an [osdp] table")?;
             commission(global, &config, seconds, replace)
         }

@@ -29,8 +29,8 @@ impl ProfileArgs {
     }
 
     /// The file's settings, or the defaults, under these flags.
-    pub fn load(&self) -> anyhow::Result<Config> {
-        let config = self.file.load()?;
+    pub fn load(&self, global: &Global) -> anyhow::Result<Config> {
+        let config = self.file.load(global)?;
         Ok(Config {
             profile: self.profile.or(config.profile),
             ..config

@@ -29,7 +29,7 @@ pub struct RecordArgs {
 
 pub async fn run(global: &Global, args: RecordArgs) -> anyhow::Result<Exit> {
     let stop = signals::termination()?;
-    let camera = Camera::start_held(args.config.load()?.camera)?;
+    let camera = Camera::start_held(args.config.load(global)?.camera)?;
     if args.seed.is_some() {
         let stage = camera.stage().context("--seed needs --camera simulated")?;
         stage.show(args.seed);

@@ -38,7 +38,7 @@ pub struct RestoreArgs {
 }
 
 pub fn run(global: &Global, args: RestoreArgs) -> anyhow::Result<Exit> {
-    let config = args.config.load()?;
+    let config = args.config.load(global)?;
     let data_dir = config.data_dir(global)?;
     let options = RestoreOptions {
         master_key: args.master_key.path(&config),

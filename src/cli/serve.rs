@@ -15,7 +15,7 @@ use super::args::Global;
 use super::config::{Config, ConfigArgs};
 use super::key::MasterKeyArg;
 use super::listen::ListenArgs;
-use super::{Exit, profile, signals};
+use super::{Exit, profile, signals, systemd};
 use crate::api::{self, Pages, Socket, Tcp};
 use crate::camera::{Camera, SourceSpec};
 use crate::door::Outputs;
@@ -64,7 +64,7 @@ pub struct ServeArgs {
 pub async fn run(global: &Global, args: ServeArgs) -> anyhow::Result<Exit> {
     let mut signal = signals::termination()?;
     signals::survive_file_size_limit()?;
-    let mut config = args.config.load()?;
+    let mut config = args.config.load(global)?;
     config.profile = args.profile.or(config.profile);
     config.door.watch |= args.watch;
     config.site.url = args.site.or(config.site.url);
@@ -213,11 +213,13 @@ impl Daemon {
         let wait = async {
             ended = tokio::select! {
                 result = end => result,
+                never = systemd::attend(&engine) => match never {},
                 () = camera.lost_for_good() => Err(anyhow!(
                     "the camera is blocked for good, and only a restart of the daemon can free it"
                 )),
             };
             info!("stopping");
+            systemd::stopping();
         };
         api::serve(engine.clone(), socket, wait, config.drain).await?;
         if let Some(outputs) = outputs {

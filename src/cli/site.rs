@@ -107,11 +107,11 @@ async fn forget(global: &Global, daemon: String) -> anyhow::Result<Exit> {
 }
 
 fn leave(global: &Global, master_key: MasterKeyArg, config: ConfigFile) -> anyhow::Result<Exit> {
-    let config = config.load()?;
+    let config = config.load(global)?;
     let (data_dir, master_key) = (config.data_dir(global)?, master_key.path(&config));
     // Opening would make one.
     ensure!(
-        data_dir.join("store").exists(),
+        Store::exists(&data_dir),
         store::StoreError::NoStore(data_dir)
     );
     let left = Store::open_with(&data_dir, master_key.as_deref())?.leave_site()?;

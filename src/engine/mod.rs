@@ -173,7 +173,7 @@ impl Engine {
         camera: impl Into<Arc<Camera>>,
         config: EngineConfig,
     ) -> Result<Self, EngineError> {
-        let new_store = !data_dir.join("store").exists();
+        let new_store = !Store::exists(data_dir);
         let mut store = Store::open_with(data_dir, config.master_key.as_deref())?;
         let site = site::Site::open(&config.site, &store, data_dir)?;
         let trail = Trail::open(data_dir, store.trail_key(), config.event_bytes, new_store)?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{DoorState, Engine};
+use super::{DoorState, Engine, EngineError, work};
 use crate::camera::{CameraState, CameraStatus};
 
 /// How often the site's standing is looked at. A refusal can begin with no event but time passing.
@@ -44,6 +44,18 @@ impl Engine {
         } else {
             Ok(())
         }
+    }
+
+    /// Resolves once the vision threads, the store and the roster have each come free, and so never
+    /// in a daemon that is stuck.
+    pub async fn pulse(&self) -> Result<(), EngineError> {
+        work::vision(|| Ok(())).await?;
+        self.blocking(|core| {
+            drop(core.store.lock());
+            drop(core.roster.read());
+            Ok(())
+        })
+        .await
     }
 
     /// Resolves once the camera, the door or the site has made being ready differ from `ready`.

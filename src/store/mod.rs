@@ -71,6 +71,11 @@ pub struct Store {
 }
 
 impl Store {
+    /// Whether a store has been made in `data_dir`.
+    pub fn exists(data_dir: &Path) -> bool {
+        data_dir.join(files::SLED).exists()
+    }
+
     /// As [`Self::open_with`], with the master key in the data directory.
     pub fn open(data_dir: &Path) -> Result<Self, StoreError> {
         Self::open_with(data_dir, None)

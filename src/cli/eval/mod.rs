@@ -95,7 +95,7 @@ pub fn run(global: &Global, args: EvalArgs) -> anyhow::Result<Exit> {
     let set = Dataset::open(&args.dir)?;
     let first = set.people.iter().flat_map(|person| &person.captures).next();
     let millimetres = first.map_or(Ok(true), |first| first.has_millimetres())?;
-    let mut config = args.profile.load()?;
+    let mut config = args.profile.load(global)?;
     config.fusion = args.fusion.unwrap_or(config.fusion);
     let setting = Setting {
         set,

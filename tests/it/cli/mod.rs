@@ -10,10 +10,12 @@ mod eval;
 mod events;
 mod lifecycle;
 mod list;
+mod manual;
 mod models;
 mod people;
 mod recognition;
 mod standing;
+mod systemd;
 mod web;
 
 use std::fs;

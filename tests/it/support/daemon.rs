@@ -21,6 +21,7 @@ pub fn depthgate() -> Command {
         .env_remove("DEPTHGATE_SERVER")
         .env_remove("DEPTHGATE_SITE")
         .env_remove("DEPTHGATE_TOKEN_FILE")
+        .env_remove("NOTIFY_SOCKET")
         .env(
             "DEPTHGATE_MODELS",
             concat!(env!("CARGO_TARGET_TMPDIR"), "/no-models"),
