@@ -5,11 +5,13 @@ use std::sync::Arc;
 use prost::Message;
 
 use super::proto;
+use crate::engine::checkup::Finding;
 use crate::engine::{
     Answer, Enrolment, ExportFile, Gallery, Medium, Outcome, Page, Progress, Reason, Receipt,
     Source, Status,
 };
 use crate::face::{Liveness, RefusalKind};
+use crate::pipeline::{Profile, SiteCalibration};
 use crate::store::Person;
 
 /// A page ends once it passes this, to stay under the 4 MiB that clients accept by default.
@@ -232,6 +234,7 @@ pub(super) fn status(status: Status) -> proto::StatusResponse {
     let camera = status.camera;
     proto::StatusResponse {
         site: None,
+        thresholds: status.thresholds.code().to_owned(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         profile: status.profile.name().to_owned(),
         people: count(status.people),
@@ -247,5 +250,30 @@ pub(super) fn status(status: Status) -> proto::StatusResponse {
         door: None,
         listen: String::new(),
         uptime_seconds: status.uptime.as_secs(),
+    }
+}
+
+pub(super) fn findings(findings: Vec<Finding>) -> proto::ExamineResponse {
+    let findings = findings.into_iter().map(|finding| proto::Finding {
+        check: finding.check,
+        status: finding.status.code().to_owned(),
+        message: finding.message,
+        remedy: finding.remedy.unwrap_or_default(),
+    });
+    proto::ExamineResponse {
+        findings: findings.collect(),
+    }
+}
+
+pub(super) fn calibrated(
+    profile: Profile,
+    site: &SiteCalibration,
+    file: &std::path::Path,
+) -> proto::CalibrateResponse {
+    proto::CalibrateResponse {
+        profile: profile.name().to_owned(),
+        people: count(site.people),
+        captures: count(site.captures),
+        file: file.display().to_string(),
     }
 }

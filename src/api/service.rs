@@ -294,6 +294,19 @@ impl Depthgate for Service {
         Ok(Response::new(super::backup::stream(self.0.clone()).await?))
     }
 
+    async fn examine(&self, _call: Request<ExamineRequest>) -> Reply<ExamineResponse> {
+        Ok(Response::new(reply::findings(self.0.check_up().await?)))
+    }
+
+    async fn calibrate(&self, _call: Request<CalibrateRequest>) -> Reply<CalibrateResponse> {
+        let (site, file) = self.0.calibrate().await?;
+        Ok(Response::new(reply::calibrated(
+            self.0.profile(),
+            &site,
+            &file,
+        )))
+    }
+
     async fn who_am_i(&self, _call: Request<WhoAmIRequest>) -> Reply<WhoAmIResponse> {
         Ok(Response::new(self.1.who_am_i()))
     }

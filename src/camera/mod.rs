@@ -13,11 +13,13 @@ mod shared;
 mod simulated;
 mod source;
 mod status;
+pub mod usb;
 mod watchdog;
 
 pub use config::{CameraConfig, SourceSpec};
 pub use error::{CameraDown, CameraError};
 pub use handle::Camera;
+pub use kinect::check_library;
 pub use record::{RecordError, Recording, record};
 pub use simulated::Stage;
 pub use status::{Alignment, CameraState, CameraStatus, Led, Shot, SourceKind};

@@ -10,6 +10,7 @@ use super::backup::BackupArgs;
 use super::calibrate::CalibrateArgs;
 use super::cert::CertArgs;
 use super::demo::DemoArgs;
+use super::doctor::DoctorArgs;
 use super::door::DoorCommand;
 use super::enroll::EnrollArgs;
 use super::eval::EvalArgs;
@@ -51,6 +52,8 @@ pub enum Command {
     Serve(ServeArgs),
     /// Show the daemon's profile, people, camera and door
     Status,
+    /// Check the Kinect, the picture, the store, the config and the outputs, and say how to mend each fault
+    Doctor(DoctorArgs),
     /// Pass a card to the watched door, or follow its state
     Door {
         #[command(subcommand)]
@@ -104,7 +107,7 @@ pub enum Command {
     Events(EventsArgs),
     /// Measure a profile, or compare methods, on a set of people; needs no daemon
     Eval(EvalArgs),
-    /// Fit this site's own thresholds to a folder of people; needs no daemon
+    /// Fit this site's own thresholds to the people who are enrolled, or to a folder of people
     Calibrate(CalibrateArgs),
     /// Draw the stages that a capture goes through; needs no daemon
     Inspect(InspectArgs),

@@ -37,21 +37,24 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
+    /// The file that was typed, if any.
+    pub fn named(&self) -> Option<&Path> {
+        self.config.as_deref()
+    }
+
+    /// The file to read, if there is one.
+    pub fn path(&self, global: &Global) -> Option<&Path> {
+        self.named()
+            .or(global.packaged.then_some(Path::new(packaged::CONFIG)))
+    }
+
     /// The file's settings, or the defaults.
     pub fn load(&self, global: &Global) -> anyhow::Result<Config> {
-        let services = Path::new(packaged::CONFIG);
-        let Some(path) = (self.config.as_deref()).or(global.packaged.then_some(services)) else {
+        let Some(path) = self.path(global) else {
             return Ok(Config::default());
         };
-        let mut config = Config::read(path).with_context(|| path.display().to_string())?;
-        // Else a file that was replaced whole would start a new store, with its key beside it.
-        if path.canonicalize().is_ok_and(|path| path == services) {
-            config.data_dir.get_or_insert(packaged::DATA_DIR.into());
-            if std::env::var_os("CREDENTIALS_DIRECTORY").is_none() {
-                config.master_key.get_or_insert(packaged::MASTER_KEY.into());
-            }
-        }
-        Ok(config)
+        let config = Config::read(path).with_context(|| path.display().to_string())?;
+        Ok(config.with_defaults_of(path))
     }
 }
 
@@ -148,7 +151,7 @@ impl Config {
     }
 
     /// `folder` is where the file is, and so where its relative paths start.
-    fn parse(text: &str, folder: &Path) -> anyhow::Result<Self> {
+    pub fn parse(text: &str, folder: &Path) -> anyhow::Result<Self> {
         let mut config: Self = toml::from_str(text).map_err(|error| {
             let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
             let line = before.split(|&byte| byte == b'\n').count();
@@ -204,6 +207,21 @@ impl Config {
         Ok(config)
     }
 
+    /// Gives the packaged service's file its own paths. Else one that was replaced whole would
+    /// start a new store, with its key beside it.
+    pub fn with_defaults_of(mut self, path: &Path) -> Self {
+        if path
+            .canonicalize()
+            .is_ok_and(|path| path == Path::new(packaged::CONFIG))
+        {
+            self.data_dir.get_or_insert(packaged::DATA_DIR.into());
+            if std::env::var_os("CREDENTIALS_DIRECTORY").is_none() {
+                self.master_key.get_or_insert(packaged::MASTER_KEY.into());
+            }
+        }
+        self
+    }
+
     /// The data directory: the flag's, else the file's, else the user's own.
     pub fn data_dir(&self, global: &Global) -> anyhow::Result<PathBuf> {
         let chosen = global.data_dir.as_ref().or(self.data_dir.as_ref());
@@ -223,6 +241,7 @@ impl Config {
     pub fn engine(&self) -> EngineConfig {
         EngineConfig {
             master_key: self.master_key.clone(),
+            calibration: self.calibration.clone(),
             site: self.site.clone(),
             false_match_rate: self.false_match_rate,
             event_bytes: self.events_megabytes << 20,

@@ -9,6 +9,7 @@ mod config;
 mod demo;
 #[cfg(test)]
 mod docs_tests;
+mod doctor;
 mod door;
 mod enroll;
 mod eval;
@@ -97,9 +98,10 @@ fn dispatch(
     match command {
         Command::Demo(args) => host(demo::run(global, args)),
         Command::Serve(args) => host(serve::run(global, args)),
+        Command::Doctor(args) => host(doctor::run(global, args)),
         Command::Record(args) => call(record::run(global, args)),
         Command::Eval(args) => eval::run(global, args),
-        Command::Calibrate(args) => calibrate::run(global, args),
+        Command::Calibrate(args) => call(calibrate::run(global, args)),
         Command::Backup(args) => call(backup::run(global, args)),
         Command::Restore(args) => restore::run(global, args),
         Command::Key { command } => key::run(global, command),

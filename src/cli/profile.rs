@@ -9,8 +9,7 @@ use super::args::Global;
 use super::config::{Config, ConfigFile};
 use super::models;
 use super::output::note;
-use crate::pipeline::{Pipeline, Profile, Recipe};
-use crate::text::read_text;
+use crate::pipeline::{Models, Pipeline, PipelineError, Profile, Recipe, SiteCalibration};
 
 /// The flags of a command that needs a pipeline and no daemon.
 #[derive(Args)]
@@ -44,20 +43,22 @@ pub fn shipped(global: &Global, config: &Config) -> anyhow::Result<Pipeline> {
         None | Some(Profile::Full) => models::load(global, config)?,
         Some(_) => None,
     };
-    let profile = config.profile.unwrap_or_else(|| {
-        if models.is_some() {
-            return Profile::Full;
-        }
-        note("Using the classic profile; `depthgate models fetch` gets the models of the better one, full.");
-        Profile::Classic
-    });
-    Ok(Pipeline::from_recipe(
-        Recipe {
-            fusion: config.fusion,
-            ..profile.recipe()
-        },
-        models.as_ref(),
-    )?)
+    if config.profile.is_none() && models.is_none() {
+        note(
+            "Using the classic profile; `depthgate models fetch` gets the models of the better one, full.",
+        );
+    }
+    Ok(assemble(config, models.as_ref())?)
+}
+
+/// The same on these models. A config that names no profile gets the best that they allow.
+pub fn assemble(config: &Config, models: Option<&Models>) -> Result<Pipeline, PipelineError> {
+    let best = models.map_or(Profile::Classic, |_| Profile::Full);
+    let recipe = Recipe {
+        fusion: config.fusion,
+        ..config.profile.unwrap_or(best).recipe()
+    };
+    Pipeline::from_recipe(recipe, models)
 }
 
 /// The pipeline with the site's own thresholds, if it has any.
@@ -68,7 +69,7 @@ pub fn calibrated(global: &Global, config: &Config) -> anyhow::Result<Pipeline> 
         Ok(path) if config.calibration.is_some() || path.try_exists().unwrap_or(true) => path,
         _ => return Ok(pipeline),
     };
-    let apply = || anyhow::Ok(pipeline.for_site(serde_json::from_str(&read_text(&path)?)?)?);
+    let apply = || anyhow::Ok(pipeline.for_site(SiteCalibration::read(&path)?)?);
     apply().with_context(|| format!("cannot use the calibration {}", path.display()))
 }
 
@@ -78,9 +79,11 @@ pub fn calibration_path(
     config: &Config,
     pipeline: &Pipeline,
 ) -> anyhow::Result<PathBuf> {
-    let name = format!("calibration-{}.json", pipeline.profile().name());
-    config
-        .calibration
-        .clone()
-        .map_or_else(|| Ok(config.data_dir(global)?.join(name)), Ok)
+    let usual = || {
+        Ok(SiteCalibration::usual_path(
+            &config.data_dir(global)?,
+            pipeline.profile(),
+        ))
+    };
+    config.calibration.clone().map_or_else(usual, Ok)
 }

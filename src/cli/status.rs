@@ -17,6 +17,7 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
     let view = json!({
         "version": status.version,
         "profile": status.profile,
+        "thresholds": status.thresholds,
         "people": status.people,
         "galleries": status.galleries,
         "listen": (!status.listen.is_empty()).then_some(&status.listen),
@@ -40,6 +41,7 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
             format!("depthgate {}, up {uptime:#}", status.version),
         ),
         ("Profile", status.profile),
+        ("Thresholds", thresholds_line(&status.thresholds).to_owned()),
         ("People", status.people.to_string()),
         ("Galleries", status.galleries.to_string()),
         ("Camera", format!("{source}: {}, {frames}", camera.state)),
@@ -62,6 +64,16 @@ pub async fn run(global: &Global) -> anyhow::Result<Exit> {
     fields.extend(standing.map(|line| ("Site", line)));
     global.output().result(&view, output::fields(fields))?;
     Ok(Exit::Success)
+}
+
+fn thresholds_line(code: &str) -> &str {
+    match code {
+        "shipped" => "shipped, fitted on another sensor; see `depthgate calibrate`",
+        "site" => "this site's own",
+        "simulator" => "the simulator's",
+        "none" => "none, so nobody matches; run `depthgate calibrate`",
+        other => other,
+    }
 }
 
 fn door_view(door: &DoorStatus) -> Value {

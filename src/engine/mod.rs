@@ -7,6 +7,8 @@
 mod acceptance;
 mod answer;
 mod backup;
+mod calibration;
+pub mod checkup;
 mod dates;
 mod enrol;
 mod enrollee;
@@ -77,7 +79,7 @@ pub use watch::{
 
 use crate::camera::{Camera, CameraStatus};
 use crate::matching::Matcher;
-use crate::pipeline::{Pipeline, Profile};
+use crate::pipeline::{Pipeline, Profile, Thresholds};
 use crate::store::events::Trail;
 use crate::store::{Actor, Event, SiteConfig, Store};
 use live::Feed;
@@ -92,6 +94,8 @@ pub struct EngineConfig {
     pub false_match_rate: f64,
     /// The master key's file, if it is not in the data directory.
     pub master_key: Option<PathBuf>,
+    /// The file of the site's thresholds, if it is not in the data directory.
+    pub calibration: Option<PathBuf>,
     /// How long a live identification or verification with no deadline may take.
     pub live_timeout: Duration,
     /// How long a live enrolment with no deadline may take.
@@ -109,6 +113,7 @@ impl Default for EngineConfig {
         Self {
             false_match_rate: crate::matching::DEFAULT_FALSE_MATCH_RATE,
             master_key: None,
+            calibration: None,
             live_timeout: Duration::from_secs(5),
             enrol_timeout: Duration::from_secs(30),
             event_bytes: 64 << 20,
@@ -123,6 +128,8 @@ impl Default for EngineConfig {
 pub struct Status {
     /// The recognition profile.
     pub profile: Profile,
+    /// Whose thresholds are in force.
+    pub thresholds: Thresholds,
     /// How many people are enrolled.
     pub people: usize,
     /// How many galleries there are.
@@ -235,6 +242,7 @@ impl Engine {
             let roster = core.roster.read();
             Ok(Status {
                 profile: core.pipeline.profile(),
+                thresholds: core.pipeline.thresholds(),
                 people: roster.len(),
                 galleries: roster.gallery_count(),
                 camera: core.feed.camera().status(),

@@ -1,12 +1,9 @@
 //! A site's own thresholds.
 
-use super::corpus::{People, compared, describe, describe_photos};
+use super::corpus::{People, describe, describe_photos, templates};
 use super::{Dataset, EvalError};
-use crate::matching::{Calibration, Calibrations};
+use crate::matching::Calibrations;
 use crate::pipeline::{Fitted, Pipeline, SiteCalibration};
-
-/// Fewer people than this say too little about strangers.
-pub(super) const FEWEST_PEOPLE: usize = 20;
 
 /// Sets a pipeline's thresholds by what the people of `set` score against one another, calling
 /// `progress` for each capture.
@@ -17,7 +14,7 @@ pub fn calibrate(
 ) -> Result<SiteCalibration, EvalError> {
     let captures = describe(pipeline.describer(), set, progress)?;
     let people = present(&captures);
-    if people < FEWEST_PEOPLE {
+    if people < SiteCalibration::FEWEST_PEOPLE {
         return Err(EvalError::TooFewPeople(people));
     }
     let photos = describe_photos(pipeline.describer(), set)?;
@@ -32,20 +29,9 @@ pub fn calibrate(
 
 /// The fitted calibrations, with their thresholds set by these people.
 pub(super) fn adapted(fitted: &Fitted, captures: &People, photos: &People) -> Calibrations {
-    let adapt = |calibration: &Calibration, people: &People| {
-        let pairs = compared(people, &fitted.encoder, &fitted.comparer);
-        (present(people) >= FEWEST_PEOPLE).then(|| {
-            calibration
-                .clone()
-                .adapted(&pairs.genuine, &pairs.strangers)
-        })
-    };
-    let Calibrations { depth, photo } = &fitted.calibrations;
-    Calibrations {
-        depth: adapt(depth, captures).unwrap_or_else(|| depth.clone()),
-        // Without a calibration of their own, photos never match.
-        photo: photo.as_ref().and_then(|photo| adapt(photo, photos)),
-    }
+    let [captures, photos] =
+        [captures, photos].map(|people| templates(people, &fitted.encoder, |_| true));
+    crate::pipeline::adapted(fitted, &captures, &photos, true)
 }
 
 fn present(people: &People) -> usize {

@@ -2,13 +2,10 @@
 
 use super::{Dataset, EvalError, Origin};
 use crate::features::Template;
-use crate::matching::{Comparer, Pair};
 use crate::pipeline::{Describer, Description, Encoder};
 
 /// The most captures of one person that are fitted to.
 const MOST_CAPTURES: usize = 18;
-/// Each capture is paired with at most this many, so that the work grows in step with the set.
-const MOST_PARTNERS: usize = 600;
 
 /// Each person's usable faces.
 pub(super) type People = Vec<Vec<Description>>;
@@ -52,41 +49,6 @@ pub(super) fn usable<T: Send>(
         .collect())
 }
 
-/// Something about two captures, sorted by whether they are of one person.
-pub(super) struct Pairs<T = Pair> {
-    pub genuine: Vec<T>,
-    pub strangers: Vec<T>,
-}
-
-impl<T> Default for Pairs<T> {
-    fn default() -> Self {
-        Self {
-            genuine: Vec::new(),
-            strangers: Vec::new(),
-        }
-    }
-}
-
-impl<T> Pairs<T> {
-    /// Adds `relate` of every two captures, each with the number of its person, where it has a value.
-    pub fn add<C>(
-        &mut self,
-        captures: &[(usize, C)],
-        relate: impl Fn(&(usize, C), &(usize, C)) -> Option<T>,
-    ) {
-        for (i, a) in captures.iter().enumerate() {
-            for b in &captures[i.saturating_sub(MOST_PARTNERS)..i] {
-                let sorted = if a.0 == b.0 {
-                    &mut self.genuine
-                } else {
-                    &mut self.strangers
-                };
-                sorted.extend(relate(a, b));
-            }
-        }
-    }
-}
-
 /// The templates of the people whose number satisfies `keep`, each with that number.
 pub(super) fn templates(
     people: &People,
@@ -99,13 +61,4 @@ pub(super) fn templates(
         .filter(|(person, _)| keep(*person));
     kept.flat_map(|(person, faces)| faces.iter().map(move |face| (person, encoder.encode(face))))
         .collect()
-}
-
-/// Every two captures, compared.
-pub(super) fn compared(people: &People, encoder: &Encoder, comparer: &Comparer) -> Pairs {
-    let mut pairs = Pairs::default();
-    pairs.add(&templates(people, encoder, |_| true), |(_, a), (_, b)| {
-        Some(comparer.compare(a, b, b.adm.as_ref()))
-    });
-    pairs
 }

@@ -6,12 +6,12 @@ use rayon::prelude::*;
 
 use super::adm_weights::adm_weights;
 use super::calibrate::adapted;
-use super::corpus::{Pairs, People, describe, describe_photos, templates, usable};
+use super::corpus::{People, describe, describe_photos, templates, usable};
 use super::{Dataset, EvalError};
 use crate::face::{FaceMaps, Patch, average_face, find_heads};
 use crate::features::{Channel, Descriptor, Projection, Samples, surface};
 use crate::matching::{Calibration, Calibrations, Comparer};
-use crate::pipeline::{Describer, Description, Encoder, Fitted, Recipe, View};
+use crate::pipeline::{Describer, Description, Encoder, Fitted, Pairs, Recipe, View};
 
 /// People are dealt into this many groups, two of which are held out at a time.
 const GROUPS: usize = 8;

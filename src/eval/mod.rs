@@ -71,6 +71,6 @@ pub enum EvalError {
     #[error("{0}")]
     Protocol(String),
     /// There are too few strangers to learn from.
-    #[error("only {0} people have a usable capture, and a calibration needs {least}; `depthgate inspect` says why a capture is refused", least = calibrate::FEWEST_PEOPLE)]
+    #[error("only {0} people have a usable capture, and a calibration needs {least}; `depthgate inspect` says why a capture is refused", least = crate::pipeline::SiteCalibration::FEWEST_PEOPLE)]
     TooFewPeople(usize),
 }

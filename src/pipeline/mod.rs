@@ -19,7 +19,8 @@ pub use method_run::{Extractor, Pictured};
 pub use method_text::RecipeError;
 pub use models::{FetchError, ModelError, ModelFile, Models, OwnEmbedding, open_resnet};
 pub use recipe::{Detection, Profile, Recipe, View};
-pub use site::SiteCalibration;
+pub(crate) use site::Pairs;
+pub use site::{SiteCalibration, Thresholds, adapted};
 pub use timing::Timing;
 
 use crate::face::{Crop, FaceError, Jitter, Liveness, MeanFace, Pose, Refusal, Zone};
@@ -93,7 +94,7 @@ pub struct Observation {
 pub struct Pipeline {
     describer: Describer,
     fitted: Fitted,
-    calibrated: bool,
+    thresholds: Thresholds,
     fingerprint: String,
 }
 
@@ -121,7 +122,11 @@ impl Pipeline {
             ..recipe.profile.recipe()
         } == recipe;
         Ok(Self {
-            calibrated: as_shipped && !own_embedding,
+            thresholds: if as_shipped && !own_embedding {
+                Thresholds::Shipped
+            } else {
+                Thresholds::None
+            },
             ..Self::assemble(describer, fitted)
         })
     }
@@ -147,29 +152,35 @@ impl Pipeline {
             fingerprint: hex::encode(&Sha256::digest(bytes)[..8]),
             describer,
             fitted,
-            calibrated: true,
+            thresholds: Thresholds::Shipped,
         }
     }
 
     /// The pipeline with the higher thresholds that simulated people need.
     pub fn for_simulator(mut self) -> Self {
         self.fitted.calibrations = self.fitted.simulated.clone();
+        if self.thresholds != Thresholds::None {
+            self.thresholds = Thresholds::Simulator;
+        }
         self
     }
 
     /// The pipeline with a site's own thresholds.
     pub fn for_site(mut self, site: SiteCalibration) -> Result<Self, PipelineError> {
-        if site.format != SiteCalibration::FORMAT || site.pipeline != self.fingerprint {
-            return Err(PipelineError::StaleCalibration);
-        }
+        site.check(&self)?;
         self.fitted.calibrations = site.calibrations;
-        self.calibrated = true;
+        self.thresholds = Thresholds::Site;
         Ok(self)
     }
 
     /// The profile that it is, or is a variation of.
     pub fn profile(&self) -> Profile {
         self.describer.recipe.profile
+    }
+
+    /// Whose thresholds it has.
+    pub fn thresholds(&self) -> Thresholds {
+        self.thresholds
     }
 
     /// Its first half.
@@ -303,7 +314,7 @@ impl Pipeline {
         Matcher {
             comparer: self.fitted.comparer.clone(),
             calibrations: self.fitted.calibrations.clone(),
-            calibrated: self.calibrated,
+            calibrated: self.thresholds != Thresholds::None,
             fusion: self.describer.recipe.fusion,
             forest: self.describer.recipe.forest,
         }

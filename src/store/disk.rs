@@ -99,6 +99,14 @@ impl Disk {
         self.anchor
     }
 
+    /// Whether a change would be taken now.
+    pub(super) fn check_writable(&self) -> Result<(), StoreError> {
+        match self.health {
+            Health::Failed => Err(StoreError::ReadOnly),
+            Health::Sound | Health::Full(_) => self.check_free(0),
+        }
+    }
+
     /// Refuses a batch that would eat into the reserve. sled takes a failed write badly, so it is
     /// better not to start one.
     pub(super) fn check_room(&self, batch: &Batch) -> Result<(), StoreError> {

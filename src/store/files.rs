@@ -12,6 +12,7 @@ pub(super) const SLED: &str = "store";
 pub(super) const KEYS: &str = "keys";
 pub(super) const LEDGER: &str = "ledger";
 pub(super) const ANCHOR: &str = "anchor";
+pub(super) const LOCK: &str = "depthgate.lock";
 
 /// Does something at `path`, and names it in the error.
 pub(super) fn at<T>(
@@ -37,7 +38,7 @@ pub(super) fn lock(data_dir: &Path) -> Result<Lock, StoreError> {
     at(data_dir, |path| {
         DirBuilder::new().recursive(true).mode(0o750).create(path)
     })?;
-    let path = data_dir.join("depthgate.lock");
+    let path = data_dir.join(LOCK);
     let mut options = File::options();
     let file = at(&path, |path| {
         options.append(true).create(true).mode(0o600).open(path)
@@ -74,12 +75,27 @@ pub(super) fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
 
 /// Opens one of the store's own files to be overwritten in place, and reads all of it.
 pub(super) fn open(path: &Path) -> Result<(File, Vec<u8>), StoreError> {
+    read_whole(path, |path| {
+        let file = File::options().read(true).write(true).open(path)?;
+        file.set_permissions(Permissions::from_mode(0o600))?;
+        Ok(file)
+    })
+}
+
+/// The same with a handle that cannot write.
+pub(super) fn open_to_read(path: &Path) -> Result<(File, Vec<u8>), StoreError> {
+    read_whole(path, |path| File::open(path))
+}
+
+fn read_whole(
+    path: &Path,
+    open: impl FnOnce(&Path) -> io::Result<File>,
+) -> Result<(File, Vec<u8>), StoreError> {
     if !exists(path)? {
         return Err(StoreError::Damaged(format!("{} is gone", path.display())));
     }
     at(path, |path| {
-        let mut file = File::options().read(true).write(true).open(path)?;
-        file.set_permissions(Permissions::from_mode(0o600))?;
+        let mut file = open(path)?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
         Ok((file, bytes))

@@ -117,10 +117,24 @@ pub(super) struct Keyring {
 
 impl Keyring {
     pub(super) fn open(path: PathBuf, master_path: &Path) -> Result<Self, StoreError> {
-        let (file, bytes) = files::open(&path)?;
+        Self::new(files::open(&path)?, path, |id| {
+            master::find(master_path, id)
+        })
+    }
+
+    pub(super) fn open_to_read(path: PathBuf, master_path: &Path) -> Result<Self, StoreError> {
+        let find = |id| Ok(master::locate(master_path, id)?.0);
+        Self::new(files::open_to_read(&path)?, path, find)
+    }
+
+    fn new(
+        (file, bytes): (File, Vec<u8>),
+        path: PathBuf,
+        find: impl FnOnce(KeyId) -> Result<Secret, StoreError>,
+    ) -> Result<Self, StoreError> {
         migrations::check_file("key file", b"DGKEYS", &bytes)?;
         let damaged = || StoreError::Damaged("the key file's first slot is unreadable".to_owned());
-        let master = master::find(master_path, parse_key_id(&bytes).ok_or_else(damaged)?)?;
+        let master = find(parse_key_id(&bytes).ok_or_else(damaged)?)?;
         let keys = parse(&bytes, &master).ok_or_else(damaged)?;
         Ok(Self {
             file,

@@ -146,7 +146,18 @@ pub(super) struct Ledger {
 
 impl Ledger {
     pub(super) fn open(path: PathBuf, root: &Secret) -> Result<Self, StoreError> {
-        let (file, bytes) = files::open(&path)?;
+        Self::new(files::open(&path)?, path, root)
+    }
+
+    pub(super) fn open_to_read(path: PathBuf, root: &Secret) -> Result<Self, StoreError> {
+        Self::new(files::open_to_read(&path)?, path, root)
+    }
+
+    fn new(
+        (file, bytes): (File, Vec<u8>),
+        path: PathBuf,
+        root: &Secret,
+    ) -> Result<Self, StoreError> {
         migrations::check_file("ledger", b"depthgate ledger ", &bytes)?;
         let entries = parse(&bytes, root);
         if !entries.whole {

@@ -107,14 +107,25 @@ pub(super) fn read_or_make(path: &Path) -> Result<Secret, StoreError> {
 
 /// The key that an existing store is under. This finishes a rotation that was cut short.
 pub(super) fn find(path: &Path, wanted: KeyId) -> Result<Secret, StoreError> {
+    let (key, file) = locate(path, wanted)?;
+    if file == path {
+        keep_private(path)?;
+    } else {
+        files::rename(&file, path)?;
+    }
+    Ok(key)
+}
+
+/// The same key and the file that holds it, with nothing changed.
+pub(super) fn locate(path: &Path, wanted: KeyId) -> Result<(Secret, PathBuf), StoreError> {
     let path = path.to_owned();
     let found = match read(&path)? {
-        Some(key) if KeyId::of(&key) == wanted => return keep_private(&path).map(|()| key),
+        Some(key) if KeyId::of(&key) == wanted => return Ok((key, path)),
         Some(key) => KeyId::of(&key),
         None => return Err(StoreError::NoMasterKey { path, wanted }),
     };
     match read(&next(&path))? {
-        Some(key) if KeyId::of(&key) == wanted => files::rename(&next(&path), &path).map(|()| key),
+        Some(key) if KeyId::of(&key) == wanted => Ok((key, next(&path))),
         _ => Err(StoreError::WrongMasterKey {
             path,
             found,

@@ -9,6 +9,7 @@ mod disk;
 mod error;
 pub mod events;
 mod files;
+mod inspect;
 mod keyring;
 mod ledger;
 mod master;
@@ -34,6 +35,7 @@ pub use backup::{Backup, RestoreError, RestoreOptions, Restored, restore};
 pub use change::Change;
 pub use error::StoreError;
 pub use events::{Actor, Event};
+pub use inspect::{Contents, Inspected, inspect, is_in_use};
 pub use master::{KeyId, MASTER_KEY_NAME};
 pub use model::{Consent, Person, PersonId, Request, RequestTag, SampleId, SampleInfo, TokenId};
 pub use names::{
@@ -92,21 +94,31 @@ impl Store {
         }
         let keyring = Keyring::open(data_dir.join(files::KEYS), &master_path)?;
         let ledger = Ledger::open(data_dir.join(files::LEDGER), keyring.root())?;
-        let mut disk = Disk::open(data_dir, keyring.root())?;
+        let mut store = Self::assemble(data_dir, keyring, ledger, lock)?;
+        store.reconcile()?;
+        Ok(store)
+    }
+
+    /// Opens the sled in `folder`, and brings its format up to date.
+    fn assemble(
+        folder: &Path,
+        keyring: Keyring,
+        ledger: Ledger,
+        lock: files::Lock,
+    ) -> Result<Self, StoreError> {
+        let mut disk = Disk::open(folder, keyring.root())?;
         if ledger.len() < disk.anchor().ledger {
             let why = "the ledger is older than the rest";
             return Err(StoreError::Damaged(why.to_owned()));
         }
         migrations::run(&mut disk, migrations::STEPS)?;
-        let mut store = Self {
+        Ok(Self {
             disk,
             keyring,
             ledger,
             changed: HashMap::new(),
             _lock: lock,
-        };
-        store.reconcile()?;
-        Ok(store)
+        })
     }
 
     /// Finishes the erasures that a kill or a restore left, and drops the keys of enrolments that

@@ -10,7 +10,7 @@ use super::files::{self, ANCHOR, KEYS, LEDGER, SLED, at};
 use super::{Secret, StoreError, keyring, ledger, master};
 
 const BUILDING: &str = "store.building";
-const READY: &str = "store.ready";
+pub(super) const READY: &str = "store.ready";
 const PARTS: [&str; 4] = [SLED, KEYS, LEDGER, ANCHOR];
 
 /// Whether the data directory holds any part of a store.

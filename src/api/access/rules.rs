@@ -99,6 +99,8 @@ const DEPTHGATE: &[Rule] = &[
     rule("DeleteGallery", &[Admin]),
     rule("Backup", &[Admin]).streams(),
     rule("Status", ANYONE).scoped(),
+    rule("Examine", &[Admin]),
+    rule("Calibrate", &[Admin]),
     rule("WhoAmI", ANYONE).scoped(),
     rule("Preview", &[Admin, Enroller, Kiosk]).scoped().streams(),
     rule("ClaimAtDoor", &[Admin, Client]).scoped(),

@@ -21,6 +21,11 @@ const HEIGHT: usize = 480;
 /// How long one poll waits for USB events, and so how soon a stop is noticed.
 const POLL: Duration = Duration::from_millis(50);
 
+/// Whether `name` can be loaded, and is libfreenect. No device is touched.
+pub fn check_library(name: &std::path::Path) -> Result<(), CameraError> {
+    Library::load(name).map(drop)
+}
+
 pub struct Kinect {
     /// `serial` is filled in by the first opening, so that no other Kinect can take its place.
     config: CameraConfig,

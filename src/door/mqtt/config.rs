@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use zeroize::Zeroizing;
 
+use super::link::Link;
 use crate::door::peer::{LinkError, Peer, Route, Schemes, SecretUrl};
 use crate::text::read_text;
 
@@ -69,6 +70,14 @@ impl MqttConfig {
     /// Checks the settings and their files, without connecting.
     pub fn check(&self) -> Result<(), LinkError> {
         self.load("door").map(drop)
+    }
+
+    /// Logs in and out under a client id of its own, with no will and no message.
+    pub async fn reach(&self) -> Result<(), String> {
+        let mut settings = self.load("door").map_err(|why| why.to_string())?;
+        // Under the door's own id, the broker would hang up on a daemon.
+        settings.client_id = format!("depthgate-doctor-{:04x}", rand::random::<u16>());
+        Link::visit(&settings).await
     }
 
     pub(super) fn load(&self, door: &str) -> Result<Settings, LinkError> {

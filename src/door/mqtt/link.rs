@@ -45,20 +45,15 @@ impl<'a> Link<'a> {
         settings: &'a Settings,
         claims: Option<&'a mut Claims>,
     ) -> Result<Self, String> {
-        let stream = (timeout(PATIENCE, settings.peer.connect()).await).map_err(|_| SILENT)??;
-        let codec = Codec {
-            max_incoming_size: Some(MOST_BYTES),
-            max_outgoing_size: None,
-        };
-        let mut link = Self {
-            wire: Framed::new(stream, codec),
-            settings,
-            claims,
-            ping_every: Duration::from_secs(KEEP_ALIVE.into()) / 2,
-            ping_due: Instant::now(),
-            greeted: false,
-        };
-        link.log_in().await?;
+        let mut link = Self::connect(settings, claims).await?;
+        let will = LastWill::new(
+            &settings.availability,
+            "offline",
+            QoS::AtLeastOnce,
+            true,
+            None,
+        );
+        link.log_in(Some(will)).await?;
         if link.claims.is_some() {
             link.subscribe(&settings.claim).await?;
         }
@@ -68,7 +63,33 @@ impl<'a> Link<'a> {
         Ok(link)
     }
 
-    async fn log_in(&mut self) -> Result<(), String> {
+    /// Logs in and out, and leaves nothing on the broker.
+    pub async fn visit(settings: &'a Settings) -> Result<(), String> {
+        let mut link = Self::connect(settings, None).await?;
+        link.log_in(None).await?;
+        link.hang_up().await
+    }
+
+    async fn connect(
+        settings: &'a Settings,
+        claims: Option<&'a mut Claims>,
+    ) -> Result<Self, String> {
+        let stream = (timeout(PATIENCE, settings.peer.connect()).await).map_err(|_| SILENT)??;
+        let codec = Codec {
+            max_incoming_size: Some(MOST_BYTES),
+            max_outgoing_size: None,
+        };
+        Ok(Self {
+            wire: Framed::new(stream, codec),
+            settings,
+            claims,
+            ping_every: Duration::from_secs(KEEP_ALIVE.into()) / 2,
+            ping_due: Instant::now(),
+            greeted: false,
+        })
+    }
+
+    async fn log_in(&mut self, will: Option<LastWill>) -> Result<(), String> {
         // A clean start, with no session to outlive the connection: no old claim is kept for us.
         let connect = Connect {
             keep_alive: KEEP_ALIVE,
@@ -79,19 +100,9 @@ impl<'a> Link<'a> {
                 ..ConnectProperties::new()
             }),
         };
-        let will = LastWill::new(
-            &self.settings.availability,
-            "offline",
-            QoS::AtLeastOnce,
-            true,
-            None,
-        );
         let login = self.settings.login.as_ref();
         let login = login.map(|(user, password)| Login::new(user, password.as_str()));
-        match self
-            .ask(Packet::Connect(connect, Some(will), login))
-            .await?
-        {
+        match self.ask(Packet::Connect(connect, will, login)).await? {
             Packet::ConnAck(answer) if answer.code == ConnectReturnCode::Success => {
                 if let Some(seconds @ 1..) = answer.properties.and_then(|p| p.server_keep_alive) {
                     self.ping_every = self.ping_every.min(Duration::from_secs(seconds.into()) / 2);
@@ -161,6 +172,10 @@ impl<'a> Link<'a> {
     pub async fn close(mut self) -> Result<(), String> {
         self.publish(&self.settings.availability, "offline", true)
             .await?;
+        self.hang_up().await
+    }
+
+    async fn hang_up(mut self) -> Result<(), String> {
         let goodbye = Disconnect::new(DisconnectReasonCode::NormalDisconnection);
         self.send(Packet::Disconnect(goodbye)).await
     }

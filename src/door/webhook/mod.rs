@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
+use tokio::io::AsyncWriteExt;
 use tokio::sync::Semaphore;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::timeout;
@@ -54,6 +55,13 @@ impl WebhookConfig {
     /// Checks the settings and their files, without connecting.
     pub fn check(&self) -> Result<(), LinkError> {
         self.load().map(drop)
+    }
+
+    /// Connects, with TLS if it is set, and hangs up without a request. The error holds no URL.
+    pub async fn reach(&self) -> Result<(), String> {
+        let (peer, _) = self.load().map_err(|why| why.to_string())?;
+        let _ = peer.connect().await?.shutdown().await;
+        Ok(())
     }
 
     fn load(&self) -> Result<(Peer, Keys), LinkError> {

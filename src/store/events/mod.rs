@@ -22,4 +22,5 @@ pub use event::{Actor, Closest, Decision, Event, Record, Stance};
 pub use files::Verified;
 pub use format::{Flaw, parse_untrusted};
 pub(super) use offline::OfflineTrail;
+pub(super) use trail::FOLDER;
 pub use trail::Trail;

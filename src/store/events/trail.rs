@@ -15,7 +15,7 @@ use super::queue::{Entry, Queue};
 use super::{Actor, Batch, Cursor, Event, TrailError, Verified};
 use crate::store::Secret;
 
-pub(super) const FOLDER: &str = "events";
+pub(in crate::store) const FOLDER: &str = "events";
 
 /// After a write, traffic gathers for this long, so that it shares its syncs.
 const GATHER: Duration = Duration::from_millis(50);

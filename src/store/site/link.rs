@@ -71,6 +71,14 @@ impl Link {
         self.session = None;
     }
 
+    /// Connects once, and says whether the database holds a site yet. It makes and changes nothing.
+    pub async fn look(&self) -> Result<bool, SiteError> {
+        let mut session = within(CONNECTING, Session::open(&self.address)).await?;
+        let identify =
+            async |client: &Client| schema::identify(client, self.key(), self.site()).await;
+        Ok(session.run(CONNECTING, identify).await?.is_some())
+    }
+
     /// Runs a job for at most `patience`, connecting first if need be. Any error hangs up.
     pub fn run<T>(
         &mut self,

@@ -48,7 +48,7 @@ pub(super) async fn prepare(
     Ok(site)
 }
 
-async fn identify(
+pub(super) async fn identify(
     client: &Client,
     key: &Secret,
     expected: Option<SiteId>,

@@ -4,6 +4,7 @@ mod access;
 mod calibrate;
 mod captures;
 mod demo;
+mod doctor;
 mod door;
 mod enrolment;
 mod eval;

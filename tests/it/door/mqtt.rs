@@ -17,6 +17,7 @@ use super::peers::{Files, ODD_NAME, outlive, private_address, until};
 use super::webhook::Receiver;
 use super::{Rig, soon};
 use crate::support::daemon::{Daemon, Process, Run};
+use crate::support::doctor::Report;
 
 const MOSQUITTO: &str = "/usr/sbin/mosquitto";
 const AVAILABILITY: &str = "depthgate/door/availability";
@@ -337,4 +338,28 @@ async fn the_daemon_verifies_the_broker_and_leaves_a_will() {
         let last = client.next(AVAILABILITY).await;
         assert!(last.retain && last.payload == "offline");
     }
+}
+
+#[tokio::test]
+async fn doctor_logs_in_under_its_own_id_and_leaves_nothing() {
+    let Some(broker) = Broker::start().await else {
+        return;
+    };
+    let config = format!(
+        "data_dir = 'data'\ncamera.source = 'none'\n[mqtt]\n{}",
+        broker.table()
+    );
+    let config = broker.files.write("doctor.toml", &config);
+    Report::of(&config).says("mqtt", "ok", "login");
+    let log = broker.process.stderr();
+    assert!(
+        log.contains("as depthgate-doctor-") && log.contains("No will message"),
+        "{log}"
+    );
+    assert!(
+        !log.contains("PUBLISH") && !log.contains("SUBSCRIBE"),
+        "{log}"
+    );
+    broker.files.write("password", "wrong");
+    Report::of(&config).says("mqtt", "fault", "refused the login");
 }

@@ -1,6 +1,7 @@
 //! What the operator sees of a site.
 
 use super::*;
+use crate::support::doctor::Report;
 
 fn named(site: &Site, name: &str) -> Daemon {
     let config = site.write(name, &format!("[site]\nname = \"{name}\""));
@@ -55,4 +56,23 @@ fn any_daemon_shows_every_daemon_and_its_events_once() {
     let erased = rows(&desk, acts);
     assert_eq!(erased[0]["person_id"], both[0]["person_id"]);
     assert!(erased.iter().all(|act| act.get("person").is_none()));
+}
+
+#[test]
+fn doctor_makes_no_site_and_knows_a_wrong_key() {
+    let Some(site) = Site::new() else { return };
+    let check = |data: &Path, key: &str| {
+        let url = site.database.url();
+        let config = format!(
+            "data_dir = {data:?}\ncamera.source = 'none'\n[site]\nurl = '{url}'\nkey_file = '{key}'"
+        );
+        Report::of(&site.write("doctor.toml", &config))
+    };
+    check(&site.path("new"), "site.key").says("site", "ok", "will make the site");
+    assert!(!site.database.dump().contains("depthgate.site"));
+    let daemon = site.join();
+    check(&daemon.data_dir(), "site.key").says("site", "ok", "");
+    check(&site.path("new"), "site.key").says("site", "ok", "key is its own");
+    make_site_key(&site.path("other.key")).unwrap();
+    check(&site.path("new"), "other.key").says("site", "fault", "key is wrong");
 }

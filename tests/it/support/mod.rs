@@ -2,6 +2,7 @@
 
 pub mod compose;
 pub mod daemon;
+pub mod doctor;
 pub mod folds;
 pub mod onnx;
 pub mod postgres;

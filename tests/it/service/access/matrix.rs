@@ -18,7 +18,7 @@ fn allowed(rpc: &str) -> &'static str {
         "EnrollLive" | "Preview" => "admin enroller kiosk +",
         "ListPeople" | "GetPerson" | "ListGalleries" | "GetGallery" => "admin enroller auditor +",
         "SuspendPerson" | "ResumePerson" | "ExportPerson" | "DeletePerson" => "admin +",
-        "ImportPeople" | "ForgetDaemon" => "admin",
+        "ImportPeople" | "ForgetDaemon" | "Examine" | "Calibrate" => "admin",
         "StreamEvents" | "StreamSiteEvents" => "admin auditor +",
         "ListTokens" | "VerifyEvents" | "ListDaemons" => "admin auditor",
         "CreateGallery" | "DeleteGallery" | "CreateToken" | "RevokeToken" | "Backup" => "admin",
