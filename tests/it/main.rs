@@ -16,6 +16,7 @@ mod liveness;
 mod matching;
 mod networks;
 mod pipeline;
+mod released;
 mod resnet;
 mod service;
 mod sets;
