@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::expiry::has_expired;
 use super::retention::{Absences, Retention, Sweep};
 use super::site::Desk;
-use super::{Core, Engine, EngineError, work};
+use super::{Core, Engine, EngineError, memory, work};
 use crate::store::{Actor, Change, Event, Note, Person, PersonId, Store};
 
 /// A kill loses at most this long of sightings.
@@ -163,6 +163,8 @@ pub(super) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
             if let Err(error) = done {
                 tracing::error!(%error, "housekeeping failed, and will be tried again");
             }
+            // Each thread's heap would otherwise stay as large as its busiest moment made it.
+            memory::trim();
         }
     };
     work::thread("housekeeping", chores)
