@@ -190,7 +190,7 @@ impl Store {
 
     /// A key for one `purpose`. It is the same after a rotation of the master key, or a restore.
     pub fn derive_key(&self, purpose: &str) -> Secret {
-        self.keyring.root().derive("purposes").derive(purpose)
+        purpose_key(self.keyring.root(), purpose)
     }
 
     fn ids(&self) -> Result<Vec<PersonId>, StoreError> {
@@ -208,4 +208,8 @@ impl Store {
         let mut plain = plain.ok_or_else(|| records::unreadable(key))?;
         Ok(std::mem::take(&mut plain))
     }
+}
+
+fn purpose_key(root: &Secret, purpose: &str) -> Secret {
+    root.derive("purposes").derive(purpose)
 }

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::change::Edit;
 use super::records::{self, Key};
-use super::{Change, Secret, Store, StoreError};
+use super::{Change, Secret, Store, StoreError, purpose_key};
 
 /// Names a note. Its number is its key on disk.
 #[derive(Debug, Clone, Copy)]
@@ -34,8 +34,12 @@ impl Store {
     }
 
     pub(super) fn notes_key(&self) -> Secret {
-        self.derive_key("notes")
+        notes_key(self.keyring.root())
     }
+}
+
+pub(super) fn notes_key(root: &Secret) -> Secret {
+    purpose_key(root, "notes")
 }
 
 impl Change {

@@ -13,6 +13,7 @@ use crate::store::disk::Disk;
 use crate::store::events::{Event, OfflineTrail};
 use crate::store::files::{self, KEYS, LEDGER};
 use crate::store::ledger::{self, Barred, Entry};
+use crate::store::site::mark_unsent;
 use crate::store::tree::Batch;
 use crate::store::{
     Alias, KeyId, PersonId, Secret, TokenId, keyring, master, migrations, records, staging,
@@ -138,6 +139,9 @@ fn build(
     admitted.sort();
     let mut tokens = records::tokens(tree)?;
     tokens.retain(|id| !barred.revoked.contains(id));
+    // One that was made in an outage may never have reached the site, whose record would lift it.
+    let suspended_since = Barred::by(&entries[new.ledger.len()..]).suspended;
+    let unsent = mark_unsent(tree, &root, suspended_since)?;
 
     let master = match master::read(&master_path)? {
         Some(key) => key,
@@ -146,7 +150,7 @@ fn build(
     let keys = keyring::encode(&master, &root, &new.keys);
     files::create(&folder.join(KEYS), &keys)?;
     files::create(&folder.join(LEDGER), &ledger::encode(&root, &entries))?;
-    new.disk.commit(Batch::new(), entries.len() as u64)?;
+    new.disk.commit(unsent, entries.len() as u64)?;
     set_aside_strange_ledger(data_dir, &root)?;
     // Before the store is put in place, so that no kill leaves a restore without its event.
     OfflineTrail::open_or_set_aside(data_dir, &root)

@@ -6,6 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::SiteError;
+use crate::store::notes::notes_key;
+use crate::store::records::{self, Key};
+use crate::store::tree::{Batch, Tree};
 use crate::store::{Change, Note, PersonId, Secret, Store, StoreError};
 
 /// Tells one site from another, and its key from any other.
@@ -85,4 +88,19 @@ impl Change {
     pub fn put_membership(&mut self, membership: &Membership) -> Result<(), StoreError> {
         self.put_note(Note::Site, &Some(membership))
     }
+}
+
+/// The rows that make a restored store tell its site, if it has one, that these people are suspended.
+pub(in crate::store) fn mark_unsent(
+    tree: &Tree,
+    root: &Secret,
+    people: impl IntoIterator<Item = PersonId>,
+) -> Result<Batch, StoreError> {
+    let (secret, key, mut batch) = (notes_key(root), Key::Note(Note::Site), Batch::new());
+    if let Some(mut member) = records::read::<Option<Membership>>(tree, &secret, key)?.flatten() {
+        member.unsent.extend(people);
+        let plain = records::encode(&Some(member))?;
+        records::write(tree, &mut batch, &secret, key, &plain)?;
+    }
+    Ok(batch)
 }

@@ -15,5 +15,6 @@ pub use config::{SiteConfig, make_site_key};
 pub use entry::{Entry, SharedSample};
 pub use error::SiteError;
 pub use link::Link;
+pub(super) use membership::mark_unsent;
 pub use membership::{Mark, Membership, SiteId};
 pub use records::Head;

@@ -50,6 +50,29 @@ fn in_an_outage_a_door_matches_and_suspends_but_changes_nothing_else() {
 }
 
 #[test]
+fn a_suspension_made_in_an_outage_outlives_a_restore_of_the_door() {
+    let Some(mut site) = Site::new() else { return };
+    let (kiosk, mut door) = (site.join(), site.join());
+    site.enrol(&kiosk, &["ada", "bob"]);
+    settled(&[&kiosk, &door]);
+    let backup = site.path("door.backup");
+    let backup = backup.to_str().unwrap();
+    door.run(&["backup", backup]).exits(0);
+    site.database.stop();
+    door.run(&["people", "suspend", "bob"]).exits(0);
+    door.stop(Signal::KILL);
+    door.run(&["restore", backup]).exits(0);
+
+    site.database.resume();
+    let rename = || kiosk.run(&["people", "update", "bob", "--name", "Bob"]);
+    wait_for("a change", || (rename().code == Some(0)).then_some(()));
+    let door = site.rejoin(door);
+    assert_eq!(site.answer(&door, "bob")["reason"], "suspended");
+    site.await_reason(&kiosk, "bob", "suspended");
+    site.await_match(&door, "ada");
+}
+
+#[test]
 fn past_its_time_offline_a_door_refuses_and_says_why() {
     let Some(mut site) = Site::new() else { return };
     let config = site.write("door.toml", "[site]\noffline_seconds = 2");
