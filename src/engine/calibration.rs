@@ -7,8 +7,8 @@ use rand::seq::SliceRandom;
 use super::{Core, Engine, EngineError, templates};
 use crate::face::Crop;
 use crate::features::Template;
-use crate::pipeline::{Fitted, SiteCalibration, adapted};
-use crate::store::{Person, SampleInfo, StoreError};
+use crate::pipeline::{Basis, SiteCalibration, Thresholds, adapted};
+use crate::store::{Event, Person, SampleInfo, StoreError};
 
 /// These bound the work: some 300,000 pairs, which is several times what the shipped numbers had.
 const MOST_PEOPLE: usize = 200;
@@ -17,17 +17,19 @@ const MOST_SAMPLES: usize = 4;
 const MOST_AS_PHOTOS: usize = 2;
 
 impl Engine {
-    /// Fits thresholds to the people who are enrolled, and writes them to the file that it returns.
-    /// They apply from the next start.
+    /// Raises the thresholds as far as the people who are enrolled need, and writes them to the
+    /// file that it returns. They apply from the next start.
     pub async fn calibrate(&self) -> Result<(SiteCalibration, PathBuf), EngineError> {
+        let actor = self.actor();
         // On one thread, so that the door keeps the other cores.
-        self.blocking(|core| {
+        self.blocking(move |core| {
             let (site, path) = (core.fit()?, core.calibration_path());
             site.save(&path).map_err(|cause| StoreError::Io {
                 path: path.clone(),
                 cause,
             })?;
-            tracing::info!(people = site.people, "calibrated; a restart applies it");
+            let people = site.people as u32;
+            core.record(actor, Event::Calibrated { people })?;
             Ok((site, path))
         })
         .await
@@ -41,6 +43,10 @@ impl Core {
     }
 
     fn fit(&self) -> Result<SiteCalibration, EngineError> {
+        if self.pipeline.thresholds() == Thresholds::None {
+            let why = "enrolments can only raise thresholds, and this embedding has none; calibrate on a folder of captures";
+            return Err(EngineError::NotAllowed(why.to_owned()));
+        }
         let mut everyone: Vec<_> = self.roster.read().people().cloned().collect();
         everyone.shuffle(&mut rand::rng());
         let (mut captures, mut photos, mut people) = (Vec::new(), Vec::new(), 0);
@@ -77,13 +83,11 @@ impl Core {
             pipeline: self.pipeline.fingerprint().to_owned(),
             people,
             captures: captures.len(),
-            // An enrolment's samples are seconds apart, and so more alike than a person is from one
-            // day to the next. Learning from them what one person scores would turn people away.
             calibrations: adapted(
-                &Fitted::shipped(self.pipeline.profile()),
+                self.pipeline.fitted(),
                 &captures,
                 &photos,
-                false,
+                Basis::Enrolments,
             ),
         })
     }

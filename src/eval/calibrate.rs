@@ -3,7 +3,7 @@
 use super::corpus::{People, describe, describe_photos, templates};
 use super::{Dataset, EvalError};
 use crate::matching::Calibrations;
-use crate::pipeline::{Fitted, Pipeline, SiteCalibration};
+use crate::pipeline::{Basis, Fitted, Pipeline, SiteCalibration};
 
 /// Sets a pipeline's thresholds by what the people of `set` score against one another, calling
 /// `progress` for each capture.
@@ -31,7 +31,7 @@ pub fn calibrate(
 pub(super) fn adapted(fitted: &Fitted, captures: &People, photos: &People) -> Calibrations {
     let [captures, photos] =
         [captures, photos].map(|people| templates(people, &fitted.encoder, |_| true));
-    crate::pipeline::adapted(fitted, &captures, &photos, true)
+    crate::pipeline::adapted(fitted, &captures, &photos, Basis::Visits)
 }
 
 fn present(people: &People) -> usize {

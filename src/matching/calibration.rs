@@ -92,15 +92,42 @@ impl Calibration {
     ///
     /// How scores change with pose and distance is kept, as a site's own captures seldom cover them.
     pub fn adapted(mut self, genuine: &[Pair], strangers: &[Pair]) -> Self {
+        self.meet(strangers, Norm::recentred);
+        if genuine.len() >= FEWEST_GENUINE {
+            let adapt = |norm: Norm, value: &dyn Fn(Score) -> f32| {
+                let standard =
+                    |pair: &Pair| norm.standardise(&pair.context, value(self.score(pair)));
+                norm.recentred(&genuine.iter().map(standard).collect::<Vec<_>>())
+            };
+            (self.own_fused, self.own_shape) = (
+                adapt(self.own_fused, &|score| score.fused),
+                adapt(self.own_shape, &|score| {
+                    score.channels[Channel::Shape as usize]
+                }),
+            );
+        }
+        self
+    }
+
+    /// The calibration with its thresholds raised wherever these strangers are more alike than it
+    /// expects, and lowered nowhere.
+    pub fn tightened(mut self, strangers: &[Pair]) -> Self {
+        let (lifts, tail) = (self.lifts, self.tail);
+        self.meet(strangers, Norm::raised);
+        self.lifts = std::array::from_fn(|kind| self.lifts[kind].max(lifts[kind]));
+        self.tail = self.tail.covering(tail);
+        self
+    }
+
+    /// Adapts each norm to these strangers, and fits the lifts and the tail to what they then score.
+    fn meet(&mut self, strangers: &[Pair], adapt: fn(Norm, &[f32]) -> Norm) {
         let values =
             |value: &dyn Fn(&Pair) -> f32| -> Vec<f32> { strangers.iter().map(value).collect() };
         for c in 0..CHANNELS {
             let scores = values(&|pair| self.score(pair).channels[c]);
-            self.channels[c] = self.channels[c].map(|norm| norm.recentred(&scores));
+            self.channels[c] = self.channels[c].map(|norm| adapt(norm, &scores));
         }
-        self.fused = self
-            .fused
-            .recentred(&values(&|pair| self.score(pair).excess));
+        self.fused = adapt(self.fused, &values(&|pair| self.score(pair).excess));
 
         let excess = values(&|pair| self.score(pair).excess);
         let usual = Tail::fit(excess.clone()).threshold(KIND_RATE);
@@ -121,21 +148,6 @@ impl Calibration {
                 .map(|(pair, score)| score - self.lifts[pair.context.kind])
                 .collect(),
         );
-
-        if genuine.len() >= FEWEST_GENUINE {
-            let adapt = |norm: Norm, value: &dyn Fn(Score) -> f32| {
-                let standard =
-                    |pair: &Pair| norm.standardise(&pair.context, value(self.score(pair)));
-                norm.recentred(&genuine.iter().map(standard).collect::<Vec<_>>())
-            };
-            (self.own_fused, self.own_shape) = (
-                adapt(self.own_fused, &|score| score.fused),
-                adapt(self.own_shape, &|score| {
-                    score.channels[Channel::Shape as usize]
-                }),
-            );
-        }
-        self
     }
 
     /// Scores a pair. Everything is NaN, which passes no threshold, if a channel is missing.

@@ -59,6 +59,16 @@ impl Norm {
         self
     }
 
+    /// As [`Self::recentred`], but it never moves down or narrows.
+    pub fn raised(self, scores: &[f32]) -> Self {
+        let new = self.recentred(scores);
+        Self {
+            offset: new.offset.max(self.offset),
+            log_stretch: new.log_stretch.max(self.log_stretch),
+            ..new
+        }
+    }
+
     /// The score that lies `standard` deviations above the mean.
     pub fn value(&self, context: &Context, standard: f32) -> f32 {
         context.apply(&self.mean)

@@ -49,6 +49,16 @@ impl Tail {
         }
     }
 
+    /// The lightest tail that is nowhere under either, among the scores that a tail describes.
+    pub fn covering(self, other: Self) -> Self {
+        let slope = self.slope.max(other.slope);
+        let start = (self.threshold(FITTED_SHARE)).max(other.threshold(FITTED_SHARE));
+        Self {
+            offset: start - slope * rarity(FITTED_SHARE),
+            slope,
+        }
+    }
+
     /// The score that is as rare under a normal distribution.
     pub fn as_normal(&self, score: f32) -> f32 {
         Self::NORMAL.offset + Self::NORMAL.slope * (score - self.offset) / self.slope
@@ -71,11 +81,28 @@ fn rarity(probability: f64) -> f32 {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use rand::SeedableRng;
     use rand_chacha::ChaCha8Rng;
     use rand_distr::{Distribution, StandardNormal};
 
     use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_covering_tail_is_under_neither(
+            offsets in [-3f32..3.0, -3f32..3.0],
+            slopes in [1f32..3.0, 1f32..3.0],
+            digits in 2f64..9.0,
+        ) {
+            let [a, b] = [0, 1].map(|i| Tail { offset: offsets[i], slope: slopes[i] });
+            let at = |tail: Tail| tail.threshold(0.1f64.powf(digits));
+            prop_assert!(at(a.covering(b)) >= at(a).max(at(b)) - 1e-4);
+            prop_assert!((at(a.covering(a)) - at(a)).abs() < 1e-4);
+        }
+    }
 
     #[test]
     fn extrapolates_a_normal_tail() {

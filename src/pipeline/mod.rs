@@ -20,7 +20,7 @@ pub use method_text::RecipeError;
 pub use models::{FetchError, ModelError, ModelFile, Models, OwnEmbedding, open_resnet};
 pub use recipe::{Detection, Profile, Recipe, View};
 pub(crate) use site::Pairs;
-pub use site::{SiteCalibration, Thresholds, adapted};
+pub use site::{Basis, SiteCalibration, Thresholds, adapted};
 pub use timing::Timing;
 
 use crate::face::{Crop, FaceError, Jitter, Liveness, MeanFace, Pose, Refusal, Zone};

@@ -94,24 +94,36 @@ impl SiteCalibration {
     }
 }
 
+/// Where the captures of a calibration come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    /// Visits in whatever poses people take. They set the thresholds, and what one person scores.
+    Visits,
+    /// Enrolments, which can only raise the thresholds. They are mostly frontal, one person's are
+    /// seconds apart, and whoever looked too like another was refused.
+    Enrolments,
+}
+
 /// The fitted calibrations, with their thresholds set by these templates. Each has its person's
-/// number, and one person's stand together. With `own`, they also set what one person should score.
+/// number, and one person's stand together.
 pub fn adapted(
     fitted: &Fitted,
     captures: &[(usize, Template)],
     photos: &[(usize, Template)],
-    own: bool,
+    basis: Basis,
 ) -> Calibrations {
     let adapt = |calibration: &Calibration, templates: &[(usize, Template)]| {
         let people = templates.chunk_by(|a, b| a.0 == b.0).count();
         (people >= SiteCalibration::FEWEST_PEOPLE).then(|| {
             let mut pairs = Pairs::default();
             pairs.add(templates, |(i, a), (j, b)| {
-                (own || i != j).then(|| fitted.comparer.compare(a, b, b.adm.as_ref()))
+                (basis == Basis::Visits || i != j)
+                    .then(|| fitted.comparer.compare(a, b, b.adm.as_ref()))
             });
-            calibration
-                .clone()
-                .adapted(&pairs.genuine, &pairs.strangers)
+            match basis {
+                Basis::Visits => (calibration.clone()).adapted(&pairs.genuine, &pairs.strangers),
+                Basis::Enrolments => calibration.clone().tightened(&pairs.strangers),
+            }
         })
     };
     let Calibrations { depth, photo } = &fitted.calibrations;

@@ -36,7 +36,9 @@ pub fn check_thresholds(
             Thresholds::None => Finding::fault(
                 CHECK,
                 "there are none for this embedding, so nobody is matched",
-                calibrate,
+                format!(
+                    "Run `depthgate calibrate DIR` on captures of {least} people or more, and restart the daemon."
+                ),
             ),
             Thresholds::Site => Finding::warning(
                 CHECK,

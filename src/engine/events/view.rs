@@ -153,7 +153,9 @@ impl Audience {
                 vec![("duplicate_of", id.to_string())]
             }
             Event::Updated { fields, .. } => vec![("fields", fields.join(","))],
-            Event::RetentionHeld { people } => vec![("people", people.to_string())],
+            Event::RetentionHeld { people } | Event::Calibrated { people } => {
+                vec![("people", people.to_string())]
+            }
             Event::GalleryDeleted { moved, .. } => vec![("moved", moved.to_string())],
             Event::TokenCreated { token, role } => {
                 vec![("token", hex::encode(token)), ("role", role.clone())]

@@ -118,6 +118,8 @@ pub enum Event {
     OutputUp { output: String },
     /// An output lost its peer, or failed to reach it.
     OutputDown { output: String },
+    /// Thresholds were fitted to this many enrolled people, for the next start.
+    Calibrated { people: u32 },
 }
 
 /// How one attempt at a face ended, and what that rested on.
@@ -210,6 +212,7 @@ impl Event {
         "undelivered",
         "output_up",
         "output_down",
+        "calibrated",
     ];
 
     /// The stable word that programs rely on.
@@ -249,6 +252,7 @@ impl Event {
             Self::Undelivered { .. } => "undelivered",
             Self::OutputUp { .. } => "output_up",
             Self::OutputDown { .. } => "output_down",
+            Self::Calibrated { .. } => "calibrated",
         }
     }
 

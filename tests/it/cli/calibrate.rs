@@ -114,6 +114,9 @@ fn an_own_embedding_ranks_but_matches_only_once_calibrated() {
                 .arg(&models)
         });
         daemon.enroll("ada", capture).exits(0);
+        if keys.is_empty() {
+            daemon.run(&["calibrate"]).fails_with("on a folder");
+        }
         daemon.json(&["identify"], [capture]).object()
     };
     let before = answer("");

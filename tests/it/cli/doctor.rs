@@ -192,8 +192,8 @@ fn a_running_daemon_checks_itself_and_calibrates_from_its_enrolments() {
     let config = files.write("c.toml", format!("data_dir = {:?}", daemon.data_dir()));
     daemon.run(&["calibrate"]).fails_with("needs 20 people");
     for seed in 100..122 {
-        let capture = files.capture("one", &face(seed));
         let person = seed.to_string();
+        let capture = files.capture(&person, &face(seed));
         let enrol = [
             "enroll",
             &person,
@@ -225,13 +225,15 @@ fn a_running_daemon_checks_itself_and_calibrates_from_its_enrolments() {
         daemon.run(&["calibrate", "--json"]).exits(0).object()["people"],
         22
     );
+    let event = daemon.run(&["events", "--kind", "calibrated", "--json"]);
+    assert_eq!(event.object()["details"]["people"], "22");
     Report::of(&config).says("thresholds", "warning", "Restart");
     let daemon = daemon.restart("none");
     assert_eq!(daemon.status()["thresholds"], "site");
     Report::of(&config).says("thresholds", "ok", "22 people");
     assert!(top_score(&daemon) < shipped);
     assert_eq!(
-        daemon.json(&["identify"], [files.path("one.png")]).object()["person"],
+        daemon.json(&["identify"], [files.path("121.png")]).object()["person"],
         "121"
     );
 }
