@@ -30,6 +30,13 @@ systemd-analyze security --threshold=20 depthgate.service | tail -1
 echo "Its own libfreenect looks for a Kinect"
 timeout 20 sh -c 'until depthgate status | grep -q "no Kinect v1 is attached"; do sleep 0.2; done'
 
+echo "Doctor finds its config, whether it runs or not, and has only the Kinect to complain of"
+faults() { { "$@" depthgate doctor || true; } | awk '$1 == "fault" { printf "%s ", $2 }'; }
+[ "$(faults sudo)" = "usb camera " ]
+systemctl stop depthgate
+[ "$(faults sudo -u depthgate)" = "usb camera " ]
+systemctl start depthgate
+
 echo "Only root and its group reach it, and the group cannot read its files"
 useradd --create-home outsider
 useradd --create-home --groups depthgate manager

@@ -43,9 +43,9 @@ impl Site {
         let (folder, cable) = (TempDir::new().unwrap(), Cable::default());
         let here = |name: &str| folder.path().join(name).display().to_string();
         let text = (block.unwrap().replace("/dev/ttyUSB0", &here("port")))
-            .replace("/var/lib/depthgate/osdp.key", &here("key"))
+            .replace("osdp.key", &here("key"))
             .replace("address = 0", &format!("address = {ADDRESS}"));
-        assert!(!text.contains("\"/dev/") && !text.contains("\"/var/lib/"));
+        assert!(!text.contains("\"/dev/") && text.contains(&here("key")));
         fs::write(here("config"), text + "[door]\ntest_camera = true\n").unwrap();
         Self { folder, cable }
     }
