@@ -158,3 +158,11 @@ fn every_command_is_in_the_table() {
         assert!(command.is_hide_set() || row(' ') || row('`'), "{command}");
     }
 }
+
+#[test]
+fn the_readme_names_the_packages_that_make_installs() {
+    let mut lines = include_str!("../../Makefile").lines();
+    let packages = lines.find_map(|line| line.strip_prefix("PACKAGES := "));
+    let command = format!("sudo apt install {}\n", packages.unwrap());
+    assert!(include_str!("../../README.md").contains(&command));
+}
