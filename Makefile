@@ -1,7 +1,7 @@
 # `demo` and `test` use cargo's dev profile, which is optimised, so that one build serves both.
 
-# Every Debian package that building and running need.
-PACKAGES := build-essential pkg-config clang libclang-dev libopencv-dev opencv-data libfreenect-dev
+# Every Debian package that building and running need. libosdp's build script runs git.
+PACKAGES := build-essential pkg-config clang libclang-dev libopencv-dev opencv-data libfreenect-dev git
 
 # The servers that the tests start.
 SERVERS := mosquitto postgresql
