@@ -11,6 +11,6 @@ link=$(grep -Eo -m1 'https?://[][A-Za-z0-9._:-]+/kiosk[A-Za-z0-9._?#=&%-]*' "$CR
 start=$RUNTIME_DIRECTORY/start.html
 printf '<script>location.replace("%s")</script>\n' "$link" >"$start"
 
-exec chromium --kiosk --incognito --ozone-platform=wayland --no-first-run --noerrdialogs \
+exec chromium --kiosk --incognito --ozone-platform=wayland --disable-gpu --no-first-run --noerrdialogs \
     --disable-background-networking --disable-component-update --disable-sync \
     --disable-pinch --overscroll-history-navigation=0 "file://$start"
