@@ -113,15 +113,17 @@ test("an invitation works once, and records the notice that was shown", async ()
   const { code } = await invited.json();
   const page = await open(tokens.kiosk);
   const useCode = async () => {
-    await page.getByLabel("Invitation code").fill(code.toUpperCase().replace(/.{4}/g, "$& "));
     await press(page, "Start");
     await press(page, "I agree");
   };
+  for (const name of ["7", "Delete", ...code]) await page.getByRole("button", { name, exact: true }).click();
+  assert.equal(await page.getByLabel("Invitation code").inputValue(), code.match(/.{4}/g).join(" "));
   await useCode();
   await page.getByText("The camera recognised you").waitFor();
   assert.match(rows("people", "show", "eve")[0].consents[0].text, /May we enrol your face/);
 
   await press(page, "Done");
+  await page.getByLabel("Invitation code").fill(code.toUpperCase().replace(/.{4}/g, "$& "));
   await useCode();
   await page.getByText("The code is wrong, used or out of date.").waitFor();
 });

@@ -1,6 +1,7 @@
 // The screens that are typed into: a token, a person's details, an invitation code.
 
 import { signOut } from "../shared/api.js";
+import { addKeypad, tidyCode } from "./code.js";
 import { find, show, whenIdle } from "./screen.js";
 import { word } from "./words.js";
 
@@ -10,12 +11,6 @@ import { word } from "./words.js";
  */
 
 const IDLE_MS = 60_000;
-
-/**
- * People copy a code with spaces, dashes or capitals.
- * @param {string} text
- */
-export const tidyCode = (text) => text.replace(/[\s-]/g, "").toLowerCase();
 
 /**
  * The key of the words for what is wrong with a field. The browser's own are not in the page's language.
@@ -65,7 +60,9 @@ export async function askToken(fault, atDoor) {
 
 /** @returns {Promise<Who | null>} */
 export async function askInvitation() {
-  const values = await filled(show("invitation"));
+  const form = show("invitation");
+  addKeypad(find(form, ".keypad", HTMLElement), find(form, "input", HTMLInputElement));
+  const values = await filled(form);
   return values && { invitation: tidyCode(values.invitation) };
 }
 

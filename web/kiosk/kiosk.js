@@ -2,7 +2,8 @@
 
 import { ApiError, call, signIn, signOut, token } from "../shared/api.js";
 import { showDoor } from "./door.js";
-import { askDetails, askInvitation, askToken, tidyCode } from "./forms.js";
+import { tidyCode } from "./code.js";
+import { askDetails, askInvitation, askToken } from "./forms.js";
 import { find, pause } from "./screen.js";
 import { visit } from "./visit.js";
 import { loadWords, word } from "./words.js";
