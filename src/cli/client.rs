@@ -8,7 +8,7 @@ use std::num::NonZero;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use prost::Message;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::task::JoinHandle;
@@ -32,6 +32,10 @@ const PING_PATIENCE: Duration = Duration::from_secs(20);
 /// Connects to the daemon that the options name.
 pub async fn connect(global: &Global) -> anyhow::Result<Client> {
     let Some(url) = &global.remote.server else {
+        ensure!(
+            global.remote.token_file.is_none(),
+            "a token file needs --server: the local socket takes no token, and would act as an admin"
+        );
         return match global.packaged {
             true => connect_local(packaged::DATA_DIR.as_ref()).await,
             false => connect_local(&global.data_dir()?).await,

@@ -24,7 +24,7 @@ pub struct Remote {
     pub server: Option<String>,
     /// The file with the token [default: the variable DEPTHGATE_TOKEN holds it]
     #[arg(long, global = true, env = "DEPTHGATE_TOKEN_FILE", value_name = "FILE")]
-    token_file: Option<PathBuf>,
+    pub token_file: Option<PathBuf>,
     /// The daemon's certificate, or that of the authority that signed it
     #[arg(long, global = true, env = "DEPTHGATE_CA", value_name = "FILE")]
     ca: Option<PathBuf>,

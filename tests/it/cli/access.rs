@@ -96,6 +96,7 @@ fn certificates_from_cert_give_tls_and_mutual_tls() {
     .unwrap();
     let status = |url: &str, rest| run(&format!("status --token-file token --server {url} {rest}"));
     status(&url(&daemon), "--ca server.crt").exits(0);
+    (daemon.run(&["status", "--token-file", "token"])).fails_with("needs --server");
     status(
         &url(&daemon).replace("127.0.0.1", "localhost"),
         "--ca server.crt",
