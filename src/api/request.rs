@@ -7,7 +7,9 @@ use std::time::Duration;
 use tonic::metadata::MetadataMap;
 
 use super::proto;
-use crate::engine::{EngineError, Enrollee, Medium, Overrides, PersonUpdate, Terms, Upload};
+use crate::engine::{
+    EngineError, Enrollee, Medium, Overrides, PersonUpdate, Question, Terms, Upload,
+};
 use crate::frame::{CameraFile, EncodedCapture};
 use crate::store::{GalleryName, NameError};
 
@@ -52,6 +54,14 @@ pub(super) fn page_start(token: &str) -> Result<String, EngineError> {
         .ok()
         .and_then(|bytes| String::from_utf8(bytes).ok());
     name.ok_or_else(|| EngineError::Invalid("the page token is not one that was sent".into()))
+}
+
+pub(super) fn verification(call: &proto::VerifyRequest) -> Result<Question, EngineError> {
+    Ok(Question {
+        gallery: gallery(&call.gallery)?,
+        claim: Some(required(&call.person)?),
+        top: 1,
+    })
 }
 
 pub(super) fn enrollee(who: Option<proto::Enrollee>) -> Result<Enrollee, EngineError> {

@@ -88,11 +88,7 @@ impl Depthgate for Service {
         let call = self.1.vet(call).await?;
         let timeout = request::timeout(call.metadata());
         let call = call.into_inner();
-        let question = Question {
-            gallery: request::gallery(&call.gallery)?,
-            claim: Some(request::required(&call.person)?),
-            top: 1,
-        };
+        let question = request::verification(&call)?;
         self.recognise(question, call.capture, timeout).await
     }
 

@@ -83,7 +83,7 @@ pub struct Question {
 
 impl Question {
     /// Checks that the gallery exists and holds whoever is claimed.
-    pub(super) fn claimed(&self, roster: &Roster) -> Result<Option<PersonId>, EngineError> {
+    fn claimed(&self, roster: &Roster) -> Result<Option<PersonId>, EngineError> {
         let members = roster.members(&self.gallery)?;
         let Some(alias) = &self.claim else {
             return Ok(None);
@@ -101,6 +101,12 @@ impl Question {
 }
 
 impl Engine {
+    /// Whom a question claims, if it can be asked at all.
+    pub async fn claimed(&self, question: Question) -> Result<Option<PersonId>, EngineError> {
+        self.blocking(move |core| question.claimed(&core.roster.read()))
+            .await
+    }
+
     /// Answers a question about an uploaded capture.
     pub async fn recognise(
         &self,

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use tokio_util::sync::CancellationToken;
-use tonic::Status;
+use tonic::{Code, Status};
 
 use super::Gate;
-use super::limits::too_many;
+use super::limits::{Strikes, too_many};
 use crate::engine::{Engine, EngineError};
 use crate::store::{Actor, Event, GalleryName, Rights, Role, TokenId};
 
@@ -69,23 +69,48 @@ impl Caller {
         Status::permission_denied(why)
     }
 
-    /// Runs an attempt at a face, unless the token has missed too often. The strike is counted
-    /// first and taken back, so that neither parallel nor cancelled calls escape it.
+    /// Runs an attempt at a face, unless the token has missed too often.
     pub(in crate::api) async fn attempt<T>(
         &self,
         attempt: impl Future<Output = Result<T, EngineError>>,
         missed: impl FnOnce(&T) -> bool,
     ) -> Result<T, Status> {
-        let Some(token) = self.token() else {
-            return attempt.await.map_err(|error| self.failure(error));
+        let attempt = async { attempt.await.map_err(|error| self.failure(error)) };
+        let what = "faces from this token did not match";
+        let missed = |result: &Result<T, Status>| result.as_ref().is_ok_and(missed);
+        self.counted(&self.gate.misses, what, attempt, missed).await
+    }
+
+    /// Looks a person up, unless the token has too often named nobody: by guessing ids, a client
+    /// could list people.
+    pub(super) async fn guess(
+        &self,
+        lookup: impl Future<Output = Result<(), Status>>,
+    ) -> Result<(), Status> {
+        let what = "ids from this token were nobody's";
+        let wrong = |result: &Result<(), Status>| {
+            (result.as_ref()).is_err_and(|status| status.code() == Code::NotFound)
         };
-        let misses = &self.gate.misses;
-        (misses.add(token, Instant::now()))
-            .map_err(|wait| too_many("faces from this token did not match", wait))?;
-        let result = attempt.await;
-        if !result.as_ref().is_ok_and(missed) {
-            misses.forgive(&token);
+        self.counted(&self.gate.guesses, what, lookup, wrong).await
+    }
+
+    /// The strike is counted first and taken back, so that neither parallel nor cancelled calls
+    /// escape it.
+    async fn counted<T>(
+        &self,
+        strikes: &Strikes<TokenId>,
+        what: &str,
+        work: impl Future<Output = Result<T, Status>>,
+        is_strike: impl FnOnce(&Result<T, Status>) -> bool,
+    ) -> Result<T, Status> {
+        let Some(token) = self.token() else {
+            return work.await;
+        };
+        (strikes.add(token, Instant::now())).map_err(|wait| too_many(what, wait))?;
+        let result = work.await;
+        if !is_strike(&result) {
+            strikes.forgive(&token);
         }
-        result.map_err(|error| self.failure(error))
+        result
     }
 }

@@ -32,7 +32,12 @@ fields! {
     IdentifyRequest, GetGalleryRequest => |call, caller| { caller.choose(&mut call.gallery) }
     VerifyRequest => |call, caller| {
         caller.choose(&mut call.gallery)?;
-        caller.may_see(&call.person).await.map(drop)
+        let question = request::verification(call)?;
+        caller.guess(async {
+            caller.may_see(&call.person).await?;
+            caller.engine.claimed(question).await?;
+            Ok(())
+        }).await
     }
     ListPeopleRequest => |call, caller| {
         request::optional(&call.gallery)?.map_or(Ok(()), |gallery| caller.may_use(&gallery))

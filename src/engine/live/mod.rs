@@ -87,10 +87,7 @@ impl Engine {
         let (mut after, _joined) = (Instant::now(), self.0.feed.join());
         let timeout = timeout.unwrap_or(self.0.config.live_timeout);
         let deadline = last_moment(after, timeout, ANSWER_MARGIN);
-        let asked = question.clone();
-        let claimed = self
-            .blocking(move |core| asked.claimed(&core.roster.read()))
-            .await?;
+        let claimed = self.claimed(question.clone()).await?;
 
         let source = self.camera().status().source.into();
         let (mut call, mut last_answer) = (Identification::new(), None);

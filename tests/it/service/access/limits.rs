@@ -152,3 +152,34 @@ async fn a_token_that_keeps_missing_is_slowed_down() {
         "ada"
     );
 }
+
+#[tokio::test]
+async fn a_token_cannot_list_people_by_guessing_their_ids() {
+    let site = Site::new(SourceSpec::None).await;
+    site.enrol("ada", &[], 2).await;
+    for galleries in [&[][..], &["default"]] {
+        let token = site.token(Role::Client, galleries).await;
+        let verify = async |person: &str| {
+            let request = VerifyRequest {
+                person: person.into(),
+                ..Default::default()
+            };
+            token.client().verify(request).await
+        };
+        for _ in 0..120 {
+            verify("ada").await.unwrap();
+        }
+        let mut guesses = 0;
+        while verify("eve").await.unwrap_err().code() == Code::NotFound {
+            guesses += 1;
+            assert!(guesses < 1000);
+        }
+        assert!(guesses >= 100);
+        // A right guess must look like a wrong one.
+        fails(verify("ada").await, FULL, "were nobody's");
+        assert_eq!(
+            token.identify("", &face(2, 1)).await.unwrap().person(),
+            "ada"
+        );
+    }
+}
