@@ -163,7 +163,7 @@ pub(super) fn start(core: &Arc<Core>) -> Result<(), EngineError> {
             if let Err(error) = done {
                 tracing::error!(%error, "housekeeping failed, and will be tried again");
             }
-            // Each thread's heap would otherwise stay as large as its busiest moment made it.
+            // Each heap would otherwise stay as large as its busiest moment made it.
             memory::trim();
         }
     };
