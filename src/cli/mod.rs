@@ -143,7 +143,7 @@ fn call(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<E
 
 /// Runs a command that hosts the daemon. Work that outlasted the drain is not waited for.
 fn host(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
-    crate::engine::share_heaps();
+    crate::engine::tune_heaps();
     let runtime = tokio::runtime::Runtime::new()?;
     let exit = runtime.block_on(command);
     runtime.shutdown_background();

@@ -63,7 +63,7 @@ pub use export::{EXPORT_RECORD, ExportFile};
 pub use galleries::Gallery;
 pub use list::{Fault, Imported, MAX_LIST_BYTES, PeopleList};
 pub use live::{Hint, Plan, Posture, Progress};
-pub use memory::share_heaps;
+pub use memory::tune_heaps;
 pub use people::{Page, PersonUpdate};
 pub use readiness::Unready;
 pub use recognise::{Question, Upload};
